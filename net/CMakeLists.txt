@@ -1,0 +1,1 @@
+stormlite_library(net LINKS Boost::headers Threads::Threads)

@@ -1,0 +1,1 @@
+stormlite_library(run LINKS stormlite_state stormlite_topology SQLite::SQLite3 nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+stormlite_library(sdk LINKS stormlite_tuple)

@@ -1,0 +1,1 @@
+stormlite_library(state LINKS stormlite_sdk)

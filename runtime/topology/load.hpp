@@ -1,0 +1,24 @@
+#pragma once
+
+#include "runtime/topology/topology.hpp"
+
+namespace stormlite {
+
+// What the command line adds to the file.
+struct Overrides {
+  std::map<std::string, std::string> params;  // --set
+  std::optional<std::string> name;            // --name
+};
+
+// Its text lists every mistake, each as "FILE:LINE:COLUMN: what is wrong; the likely fix".
+class InvalidTopology : public Error {
+ public:
+  using Error::Error;
+};
+
+Topology load_topology(const std::filesystem::path& file, const Overrides& overrides = {});
+
+// The same for text that stands for the content of `file`.
+Topology parse_topology(std::string_view text, const std::filesystem::path& file, const Overrides& overrides = {});
+
+}  // namespace stormlite

@@ -1,0 +1,1 @@
+stormlite_library(tuple LINKS fmt::fmt Boost::headers simdjson::simdjson)

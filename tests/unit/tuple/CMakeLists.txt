@@ -1,0 +1,1 @@
+stormlite_test(tuple LINKS stormlite_sdk)
