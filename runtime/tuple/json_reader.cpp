@@ -1,0 +1,220 @@
+#include "runtime/tuple/json_reader.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include "runtime/tuple/json_writer.hpp"
+
+namespace stormlite {
+namespace {
+
+namespace dom = simdjson::dom;
+
+std::string_view explain(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::EMPTY: return "it is empty";
+    case simdjson::UTF8_ERROR: return "it is not UTF-8";
+    case simdjson::UNCLOSED_STRING: return "a quote is never closed";
+    case simdjson::UNESCAPED_CHARS: return "a string holds a raw control character, such as a tab";
+    case simdjson::STRING_ERROR: return "a string holds a wrong \\ escape";
+    case simdjson::NUMBER_ERROR: return "a number is malformed or out of range";
+    case simdjson::T_ATOM_ERROR:
+    case simdjson::F_ATOM_ERROR:
+    case simdjson::N_ATOM_ERROR: return "a word other than true, false and null has no quotes";
+    case simdjson::TAPE_ERROR: return "a bracket, quote, comma or colon is missing or out of place";
+    default: return simdjson::error_message(error);
+  }
+}
+
+// simdjson refuses a whole text for one integer that overflows. This puts the largest one that it can read in the
+// place of each, which is too large for a Value and so is refused only when it is taken.
+std::string with_huge_integers_capped(std::string_view text) {
+  std::string capped;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size();) {
+    const char first = text[at];
+    const bool number = !in_string && (first == '-' || (first >= '0' && first <= '9'));
+    const size_t length = number ? text.find_first_not_of("0123456789+-.eE", at) - at : first == '\\' ? 2 : 1;
+    const std::string_view token = text.substr(at, length);
+    int64_t parsed = 0;
+    const auto [end, error] = std::from_chars(token.begin(), token.end(), parsed);
+    const bool huge = error == std::errc::result_out_of_range && end == token.end() && token[first == '-'] != '0';
+    capped += huge ? "18446744073709551615" : token;
+    in_string ^= first == '"';
+    at += token.size();
+  }
+  return capped;
+}
+
+// The DOM parser, because it picks its vector code at run time and checks even the parts that nobody asks for.
+class Document {
+ public:
+  Document() { invariant(parser_.allocate(1024, max_nesting + 1) == simdjson::SUCCESS); }
+
+  dom::element parse(std::string_view text) {
+    if (text.size() > max_tuple_bytes) [[unlikely]]
+      throw Error(fmt::format("a JSON text of {} bytes is over the limit of {}", text.size(), max_tuple_bytes));
+    dom::element root;
+    const simdjson::error_code error = parser_.parse(text.data(), text.size()).get(root);
+    return error == simdjson::SUCCESS ? root : recover(text, error);
+  }
+
+ private:
+  [[gnu::cold]] dom::element recover(std::string_view text, simdjson::error_code error) {
+    dom::element root;
+    if (error == simdjson::NUMBER_ERROR) error = parser_.parse(with_huge_integers_capped(text)).get(root);
+    if (error == simdjson::SUCCESS) return root;
+    if (error == simdjson::DEPTH_ERROR) throw_nested_too_deep();
+    throw Error(fmt::format("not JSON, as {}: {}", explain(error), preview(text)));
+  }
+
+  dom::parser parser_;
+};
+
+[[noreturn]] void throw_huge_integer(std::string_view name) {
+  throw Error(fmt::format("{} an integer beyond the signed 64 bits; write it in quotes to keep it as text",
+                          name.empty() ? "the JSON holds" : fmt::format("\"{}\" holds", name)));
+}
+
+bool is_container(dom::element element) { return element.is_object() || element.is_array(); }
+
+Value scalar(dom::element element, std::string_view name) {
+  switch (element.type()) {
+    case dom::element_type::STRING: return element.get_string().value_unsafe();
+    case dom::element_type::INT64: return element.get_int64().value_unsafe();
+    case dom::element_type::DOUBLE: return element.get_double().value_unsafe();
+    case dom::element_type::BOOL: return element.get_bool().value_unsafe();
+    case dom::element_type::NULL_VALUE: return {};
+    default: throw_huge_integer(name);
+  }
+}
+
+void copy(dom::element element, std::string_view name, TupleBuilder& to) {
+  if (!is_container(element)) return to.add(scalar(element, name));
+  if (element.is_array()) {
+    to.open_list();
+    for (const dom::element item : dom::array(element)) copy(item, name, to);
+  } else {
+    to.open_object();
+    for (const auto [member, value] : dom::object(element)) {
+      to.add(member);
+      copy(value, member, to);
+    }
+  }
+  to.close();
+}
+
+}  // namespace
+
+struct JsonReader::Parser : Document {};
+
+JsonReader::JsonReader() : parser_(std::make_unique<Parser>()) {}
+JsonReader::~JsonReader() = default;
+
+void JsonReader::read(std::string_view text, TupleBuilder& to) { copy(parser_->parse(text), {}, to); }
+
+// The paths form a graph with a node for each of their prefixes, so that one pass over a record finds them all.
+class JsonFieldReader::Search {
+ public:
+  explicit Search(std::span<const std::string> paths)
+      : values(paths.size()), found_in(paths.size()), nodes_(1), containers_(paths.size()) {
+    for (size_t field = 0; field < paths.size(); ++field) nodes_[add_path(paths[field])].fields.push_back(field);
+  }
+
+  void read(std::string_view text) {
+    ++record;
+    const dom::element root = document_.parse(text);
+    if (!root.is_object()) [[unlikely]]
+      throw Error(fmt::format("expected a JSON object, but got {}", preview(text)));
+    std::ranges::fill(values, Value());
+    descend(nodes_.front(), root);
+  }
+
+  std::vector<Value> values;
+  std::vector<uint64_t> found_in;  // the last record that had each field
+  uint64_t record = 0;
+
+ private:
+  struct Step {
+    std::string member;
+    std::optional<size_t> position;  // if `member` is a number
+    size_t node;
+  };
+  struct Node {
+    std::string path;
+    std::vector<size_t> fields;
+    std::vector<Step> steps;
+  };
+
+  // Each prefix is one step from every shorter one: "a.b.c" is the member "c" of "a.b", and also "b.c" of "a".
+  size_t add_path(const std::string& path) {
+    const auto known = std::find_if(nodes_.begin() + 1, nodes_.end(), [&](auto& node) { return node.path == path; });
+    if (known != nodes_.end()) return known - nodes_.begin();
+    const size_t added = nodes_.size();
+    nodes_.push_back({.path = path});
+    add_step(0, path, added);
+    for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1))
+      add_step(add_path(path.substr(0, dot)), path.substr(dot + 1), added);
+    return added;
+  }
+
+  void add_step(size_t from, const std::string& member, size_t to) {
+    size_t position = 0;
+    const char* last = member.data() + member.size();
+    const auto [end, error] = std::from_chars(member.data(), last, position);
+    nodes_[from].steps.push_back(
+        {member, error == std::errc() && end == last ? std::optional(position) : std::nullopt, to});
+  }
+
+  void descend(const Node& node, dom::element element) {
+    if (element.is_object()) {
+      for (const auto [member, value] : dom::object(element))
+        for (const Step& step : node.steps)
+          if (step.member.size() == member.size() && step.member[0] == member.data()[0] && step.member == member)
+            arrive(nodes_[step.node], value);
+    } else if (element.is_array()) {
+      for (const Step& step : node.steps)
+        if (dom::element item; step.position && element.at(*step.position).get(item) == simdjson::SUCCESS)
+          arrive(nodes_[step.node], item);
+    }
+  }
+
+  void arrive(const Node& node, dom::element element) {
+    for (const size_t field : node.fields) {
+      values[field] = is_container(element) ? container(element, node, field) : scalar(element, node.path);
+      found_in[field] = record;
+    }
+    if (!node.steps.empty()) descend(node, element);
+  }
+
+  [[gnu::noinline]] Value container(dom::element element, const Node& node, size_t field) {
+    containers_[field].clear();
+    copy(element, node.path, containers_[field]);
+    return containers_[field].view()[0];
+  }
+
+  Document document_;
+  std::vector<Node> nodes_;
+  std::vector<TupleBuilder> containers_;
+};
+
+JsonFieldReader::JsonFieldReader(std::span<const std::string> paths) : search_(std::make_unique<Search>(paths)) {}
+JsonFieldReader::~JsonFieldReader() = default;
+
+std::span<const Value> JsonFieldReader::read(std::string_view text) {
+  search_->read(text);
+  return search_->values;
+}
+
+bool JsonFieldReader::found(size_t path) const { return search_->found_in[path] == search_->record; }
+
+std::optional<size_t> JsonFieldReader::first_missing() const {
+  for (size_t path = 0; path < search_->values.size(); ++path)
+    if (!found(path)) return path;
+  return std::nullopt;
+}
+
+}  // namespace stormlite
