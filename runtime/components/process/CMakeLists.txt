@@ -1,0 +1,1 @@
+stormlite_library(process LINKS stormlite_sdk)

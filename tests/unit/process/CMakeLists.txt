@@ -1,0 +1,1 @@
+stormlite_test(process LINKS stormlite_process)
