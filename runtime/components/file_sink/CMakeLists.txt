@@ -1,0 +1,1 @@
+stormlite_library(file_sink WHOLE LINKS stormlite_publishing)

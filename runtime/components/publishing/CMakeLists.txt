@@ -1,0 +1,1 @@
+stormlite_library(publishing LINKS stormlite_sdk Threads::Threads)
