@@ -1,0 +1,1 @@
+stormlite_test(topology LINKS stormlite_topology)
