@@ -1,1 +1,1 @@
-stormlite_library(publishing LINKS stormlite_sdk Threads::Threads)
+stormlite_library(publishing LINKS stormlite_sdk Threads::Threads ${CMAKE_DL_LIBS})

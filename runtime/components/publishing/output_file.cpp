@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "runtime/sdk/types.hpp"
@@ -14,55 +12,52 @@ namespace {
 // The disk starts on each such stretch at once, which leaves little for a checkpoint to wait for.
 constexpr uint64_t flush_stretch = uint64_t{4} << 20;
 
-}  // namespace
-
-OutputFile::OutputFile(std::filesystem::path path)
-    : path_(std::move(path)), fd_(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
-  if (fd_ < 0) fail("open");
-  size_ = flushing_up_to_ = ::lseek(fd_, 0, SEEK_END);
+// A plain Error would be blamed on the tuple in hand.
+void fatally(const auto& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    throw Fatal(error.what());
+  }
 }
 
-OutputFile::~OutputFile() { ::close(fd_); }
+}  // namespace
+
+OutputFile::OutputFile(const std::filesystem::path& path) {
+  fatally([&] {
+    file_ = File::open(path, O_RDWR | O_CREAT | O_APPEND, 0666);
+    size_ = flushing_up_to_ = file_.size();
+  });
+}
 
 void OutputFile::append(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(fd_, bytes.data(), bytes.size());
-    if (written < 0) fail("write to");
-    bytes.remove_prefix(written);
-    size_ += written;
-  }
+  fatally([&] { file_.write(bytes); });
+  size_ += bytes.size();
   if (const uint64_t whole = size_ - size_ % flush_stretch; whole > flushing_up_to_) {
-    ::sync_file_range(fd_, flushing_up_to_, whole - flushing_up_to_, SYNC_FILE_RANGE_WRITE);
+    ::sync_file_range(fd(), flushing_up_to_, whole - flushing_up_to_, SYNC_FILE_RANGE_WRITE);
     flushing_up_to_ = whole;
   }
 }
 
 void OutputFile::truncate(uint64_t size) {
-  if (size != size_ && ::ftruncate(fd_, size) != 0) fail("truncate");
+  if (size != size_) fatally([&] { file_.truncate(size); });
   size_ = flushing_up_to_ = size;
 }
 
 std::string_view OutputFile::read(uint64_t offset, size_t bytes, Buffer& into) const {
   bytes = std::min(bytes, size_ - std::min(offset, size_));
   into.clear();
-  const ssize_t got = ::pread(fd_, into.extend(bytes), bytes, offset);
-  if (got < 0) fail("read");
+  const ssize_t got = ::pread(fd(), into.extend(bytes), bytes, offset);
+  if (got < 0) throw Fatal(with_errno("cannot read " + path().string()));
   into.truncate(got);
   return into.view();
 }
 
 void OutputFile::sync() {
-  if (::fdatasync(fd_) != 0) fail("sync");
-  if (std::exchange(name_synced_, true)) return;
-  const int folder = ::open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) fail("open the folder of");
-  const bool synced = ::fsync(folder) == 0;
-  ::close(folder);
-  if (!synced) fail("sync the folder of");
-}
-
-void OutputFile::fail(std::string_view action) const {
-  throw Fatal(with_errno(fmt::format("cannot {} {}", action, path_.string())));
+  fatally([&] {
+    file_.sync();
+    if (!std::exchange(name_synced_, true)) sync_folder(path().parent_path());
+  });
 }
 
 }  // namespace stormlite

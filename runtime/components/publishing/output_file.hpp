@@ -1,8 +1,6 @@
 #pragma once
 
-#include <filesystem>
-#include <string_view>
-
+#include "runtime/sdk/file.hpp"
 #include "runtime/tuple/buffer.hpp"
 
 namespace stormlite {
@@ -11,13 +9,10 @@ namespace stormlite {
 class OutputFile {
  public:
   // Creates the file if it is missing.
-  explicit OutputFile(std::filesystem::path path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
+  explicit OutputFile(const std::filesystem::path& path);
 
-  int fd() const { return fd_; }
-  const std::filesystem::path& path() const { return path_; }
+  int fd() const { return file_.fd(); }
+  const std::filesystem::path& path() const { return file_.path(); }
   uint64_t size() const { return size_; }
 
   void append(std::string_view bytes);
@@ -28,10 +23,7 @@ class OutputFile {
   void sync();
 
  private:
-  [[noreturn]] void fail(std::string_view action) const;
-
-  std::filesystem::path path_;
-  int fd_;
+  File file_;
   uint64_t size_ = 0;
   uint64_t flushing_up_to_ = 0;
   bool name_synced_ = false;
