@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -11,14 +11,33 @@
 namespace stormlite {
 
 class Layout;
+struct Manifest;
+
+struct StoredDeadLetter {
+  DeadLetterId id{};
+  double time = 0;  // Unix seconds
+  bool marked_for_retry = false;
+  DeadLetter letter;
+
+  std::string json() const;
+};
 
 // Every method throws Error with the cause if the disk is full, or if the store is damaged or of a newer format.
 // Commands may open it beside a running supervisor. A forked worker must not touch it.
 class Store {
  public:
+  static bool exists(const std::filesystem::path& file);
+  // Deletes the store, or moves its files into the folder `keep_in`.
+  static void remove(const std::filesystem::path& file, const std::filesystem::path& keep_in = {});
+
+  // Makes an empty store, with a new run id, unless one exists.
   explicit Store(const std::filesystem::path& file);
   Store(Store&&) noexcept;
   ~Store();
+
+  Manifest manifest() const;
+  // Checks all but the tasks' parts, which load() checks.
+  void verify() const;
 
   // 0 before the first commit of a run.
   CheckpointId last_checkpoint() const;
@@ -33,13 +52,21 @@ class Store {
   // The input was processed to its end, so the next submit starts from the beginning.
   void mark_finished();
 
+  // Forgets the state and the dead letters of these components.
+  void drop(std::span<const std::string> components);
+
   uint64_t dead_letter_count() const;
   // Those that `dead-letters --retry` has marked, oldest first, up to `most` with ids above `after`.
   std::vector<Retry> retries(DeadLetterId after, size_t most) const;
+  // Oldest first. No transaction is open during a visit, so a slow reader holds nothing up.
+  void visit_dead_letters(const std::function<void(const StoredDeadLetter&)>& visit) const;
+  // Each takes all the dead letters if `ids` is empty, and returns how many it took. Unreadable ones are never marked.
+  uint64_t mark_for_retry(std::span<const DeadLetterId> ids);
+  uint64_t clear_dead_letters(std::span<const DeadLetterId> ids);
 
  private:
-  struct Database;
-  std::unique_ptr<Database> database_;
+  class Tables;
+  std::unique_ptr<Tables> tables_;
 };
 
 }  // namespace stormlite
