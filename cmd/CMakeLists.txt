@@ -7,3 +7,7 @@ target_link_libraries(stormlite PRIVATE stormlite_components stormlite_run Boost
 target_compile_definitions(stormlite PRIVATE STORMLITE_VERSION="${PROJECT_VERSION}")
 # Plugins call the SDK's functions in the executable.
 set_target_properties(stormlite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ENABLE_EXPORTS ON)
+if(TARGET stormlite_supervisor)
+  target_link_libraries(stormlite PRIVATE stormlite_supervisor)
+  set_target_properties(stormlite PROPERTIES EXCLUDE_FROM_ALL OFF)
+endif()

@@ -11,6 +11,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "runtime/tuple/error.hpp"
+
 namespace stormlite {
 namespace {
 
@@ -83,6 +85,10 @@ std::string printable(std::string_view text) {
 void print_result(std::string_view text) { put_line(printable(text), stdout); }
 void print_note(std::string_view text) { put_line(printable(text), stderr); }
 
+void flush_results() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error(with_errno("cannot write the output"));
+}
+
 bool is_terminal(FILE* stream) {
   const char* kind = std::getenv("TERM");
   return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
@@ -111,6 +117,18 @@ std::string render(const Line& line, FILE* stream, size_t columns) {
 
 void print_lines(const std::vector<Line>& lines, FILE* stream) {
   for (const Line& line : lines) put_line(render(line, stream), stream);
+}
+
+std::vector<Line> labelled(std::string label, std::string_view text, Style style, size_t columns) {
+  const size_t room = std::max(columns, 2 * label.size()) - label.size();
+  std::vector<Line> lines;
+  for (; !text.empty(); label.assign(label.size(), ' ')) {
+    size_t end = std::min(text.find('\n'), text.size());
+    if (end > room) end = std::min({end, text.rfind(' ', room), text.find(' ', room)});
+    lines.push_back({{label, Style::dim}, {std::string(text.substr(0, end)), style}});
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
 }
 
 std::vector<Line> table(std::vector<Line> rows, std::string_view alignment) {

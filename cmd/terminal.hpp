@@ -15,6 +15,8 @@ std::string printable(std::string_view text);
 // Each prints the text, made printable, and a line feed.
 void print_result(std::string_view text);  // to stdout
 void print_note(std::string_view text);    // to stderr
+// Throws Error if any result could not be written.
+void flush_results();
 
 // True for a terminal that understands escape sequences.
 bool is_terminal(FILE* stream);
@@ -40,6 +42,10 @@ using Line = std::vector<Span>;
 // One printable line with no line feed, in colour if the stream shows it, and cut to `columns`.
 std::string render(const Line& line, FILE* stream, size_t columns = WindowSize().columns);
 void print_lines(const std::vector<Line>& lines, FILE* stream = stdout);
+
+// The label, dimmed, and the text beside it, broken at its line feeds and at spaces to fit `columns`.
+std::vector<Line> labelled(std::string label, std::string_view text, Style style = Style::plain,
+                           size_t columns = WindowSize().columns);
 
 // Pads the cells so that they line up. `alignment` has an 'l' or an 'r' for each column.
 std::vector<Line> table(std::vector<Line> rows, std::string_view alignment);

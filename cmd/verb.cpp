@@ -1,7 +1,10 @@
 #include "cmd/verb.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <tuple>
+
+#include <fmt/core.h>
 
 namespace stormlite {
 namespace {
@@ -12,6 +15,13 @@ std::vector<Verb>& registry() {
 }
 
 }  // namespace
+
+int64_t positive_number(std::string_view what, std::string_view word) {
+  int64_t number = 0;
+  if (std::from_chars(word.begin(), word.end(), number).ptr != word.end() || number <= 0)
+    throw UsageError(fmt::format("{} is a whole number above 0, not \"{}\"", what, word));
+  return number;
+}
 
 VerbRegistration::VerbRegistration(Verb verb) {
   const auto comes_later = [&](const Verb& other) {

@@ -48,6 +48,9 @@ struct Arguments {
   }
 };
 
+// Throws UsageError, in which `what` names the parameter.
+int64_t positive_number(std::string_view what, std::string_view word);
+
 struct Verb {
   enum class Group { start, look, control };  // the sections of the help
 

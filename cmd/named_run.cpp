@@ -1,0 +1,62 @@
+#include "cmd/named_run.hpp"
+
+#include <fmt/core.h>
+
+#include "cmd/figures.hpp"
+#include "cmd/status_view.hpp"
+#include "runtime/topology/mistakes.hpp"
+
+namespace stormlite {
+namespace {
+
+Exit exit_code_of(const Status& status) {
+  if (status.state == "finished") return status.dead_letters > 0 ? Exit::dead_letters : Exit::success;
+  if (status.state == "stopped") return status.finite ? Exit::stopped_early : Exit::success;
+  return Exit::failed;
+}
+
+std::string tally_of(const Status& status) {
+  uint64_t restarts = 0;
+  for (const Status::Worker& worker : status.workers) restarts += worker.restarts;
+  std::string tally = counted(status.messages.acked, "message") + " acked";
+  if (status.messages.replayed > 0) tally += ", " + counted(status.messages.replayed, "replay");
+  if (restarts > 0) tally += ", " + counted(restarts, "restart");
+  if (status.dead_letters > 0) tally += ", " + counted(status.dead_letters, "dead letter");
+  return tally;
+}
+
+}  // namespace
+
+std::vector<Parameter> name_parameters(const std::vector<Parameter>& more) {
+  std::vector<Parameter> parameters = more;
+  parameters.insert(parameters.begin(), {.name = "NAME", .help = "The topology", .count = Parameter::Count::required});
+  return parameters;
+}
+
+RunFolder folder_from(const Arguments& arguments) {
+  const std::string& name = arguments.text("NAME");
+  RunFolder folder(name);
+  if (folder.was_started()) return folder;
+  const std::vector<std::string> names = RunFolder::names();
+  throw UsageError(fmt::format(
+      "no topology named \"{}\" has been started; {}", name,
+      names.empty() ? RunFolder::home().string() + " holds none at all" : suggest(name, names, "topologies")));
+}
+
+Status command_running(const RunFolder& folder, std::string_view request) {
+  if (std::optional<Status> status = send_command(folder, request)) return std::move(*status);
+  throw Error(fmt::format("{} is not running; its state is {}", folder.name(), read_status(folder).state));
+}
+
+Exit report_end(const Status& status) {
+  const char* preposition = status.state == "finished" ? "in" : "after";
+  const std::string rest = fmt::format(" {} {}: {}", preposition, time_span(status.uptime), tally_of(status));
+  const bool failed_to_start = status.state == "failed" && status.messages.emitted == 0;
+  print_lines({{status.name + " ", state_of(status), failed_to_start ? "" : rest}}, stderr);
+  if (!status.error.empty()) print_note(status.error);
+  if (status.dead_letters > 0) print_note(fmt::format("`stormlite dead-letters {}` lists them.", status.name));
+  if (status.state != "finished" && status.checkpoint && !failed_to_start) print_note("Start it again to resume.");
+  return exit_code_of(status);
+}
+
+}  // namespace stormlite

@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/figures.hpp"
+#include "cmd/named_run.hpp"
+#include "cmd/starting.hpp"
+#include "cmd/status_view.hpp"
+
+namespace stormlite {
+namespace {
+
+// One line on the terminal, rewritten in place.
+class ProgressLine {
+ public:
+  void show(const Status& status) {
+    progress_.observe(status);
+    // This runs in the supervisor, which a terminal held by Ctrl-S must not block.
+    if (pollfd terminal{STDERR_FILENO, POLLOUT, 0}; poll(&terminal, 1, 0) != 1) return;
+    if (tcgetpgrp(STDERR_FILENO) != getpgrp()) return;  // in the background
+    std::fputs(("\r" + render(line_for(status), stderr, window_size(stderr).columns - 1) + "\x1b[K").c_str(), stderr);
+    is_shown_ = true;
+  }
+
+  void erase() const {
+    if (is_shown_) std::fputs("\r\x1b[K", stderr);
+  }
+
+ private:
+  Line line_for(const Status& status) const {
+    Line line = progress_.bar();
+    if (line.empty()) line.emplace_back(time_span(std::max(1.0, std::floor(status.uptime))));
+    if (status.state != "running") line.insert(line.end(), {"  ", state_of(status)});
+    line.emplace_back(fmt::format("  {} acked  {}/s", grouped(static_cast<int64_t>(status.messages.acked)),
+                                  compact(progress_.acked_per_second())));
+    if (status.messages.replayed > 0)
+      line.emplace_back("  " + counted(status.messages.replayed, "replay"), Style::warning);
+    if (status.dead_letters > 0) line.emplace_back("  " + counted(status.dead_letters, "dead letter"), Style::bad);
+    for (const Status::Component& component : status.components)
+      if (!component.obstacle.empty())
+        line.emplace_back("  " + component.name + ": " + component.obstacle, Style::warning);
+    return line;
+  }
+
+  Progress progress_;
+  bool is_shown_ = false;
+};
+
+// Results that may reach the terminal, also through a pipe, or lines being typed, would run into the progress.
+bool terminal_is_free(const Topology& topology) {
+  struct stat output{};
+  const bool results_go_to_file = fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode);
+  return is_terminal(stderr) && (results_go_to_file || !uses_type(topology, "stdout")) &&
+         !(uses_type(topology, "stdin") && isatty(STDIN_FILENO) != 0);
+}
+
+// Workers point their own standard streams elsewhere.
+File copy_of(int stream) { return File(fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)); }
+
+Exit run_in_foreground(const Arguments& arguments) {
+  const Topology topology = topology_to_start(arguments);
+  if (arguments.has("--dry-run")) return dry_run(topology, arguments);
+
+  ReadyRun run(topology, arguments);
+  const File input = copy_of(STDIN_FILENO);
+  const File results = copy_of(STDOUT_FILENO);
+  Launch launch = run.launch(input.fd(), results.fd());
+  ProgressLine progress;
+  if (terminal_is_free(topology))
+    launch.on_status = [&](const std::string& json) { progress.show(Status::parse(json)); };
+  const Status last = Status::parse(supervise(launch));
+  progress.erase();
+  return report_end(last);
+}
+
+const VerbRegistration run_verb({
+    .name = "run",
+    .group = Verb::Group::start,
+    .summary = "Run a topology in the foreground, with progress",
+    .example = "run topologies/wordcount.json --set input=book.txt",
+    .parameters = start_parameters(),
+    .run = run_in_foreground,
+});
+
+}  // namespace
+}  // namespace stormlite

@@ -1,0 +1,67 @@
+#include "cmd/starting.hpp"
+
+#include <algorithm>
+
+#include "cmd/terminal.hpp"
+#include "cmd/topology_file.hpp"
+#include "runtime/run/client.hpp"
+#include "runtime/run/start.hpp"
+
+namespace stormlite {
+namespace {
+
+StartRequest request_from(const Arguments& arguments) {
+  const std::vector<std::string> reset = arguments.texts("--reset");
+  return {.fresh = arguments.has("--fresh"), .reset = {reset.begin(), reset.end()}};
+}
+
+}  // namespace
+
+std::vector<Parameter> start_parameters() {
+  return topology_parameters({
+      {.name = "--limit", .help = "A trial on the first N messages of each spout", .value = "N"},
+      {.name = "--fresh", .help = "Start from the beginning, replacing its own output"},
+      {.name = "--reset",
+       .help = "Resume without this one's state",
+       .value = "COMPONENT",
+       .count = Parameter::Count::repeated},
+      {.name = "--dry-run", .help = "Say what would be kept, and change nothing"},
+  });
+}
+
+Topology topology_to_start(const Arguments& arguments) {
+  Topology topology = topology_from(arguments);
+  if (arguments.has("--limit")) topology.limit = positive_number("--limit", arguments.text("--limit"));
+  return topology;
+}
+
+bool uses_type(const Topology& topology, std::string_view component_type) {
+  return std::ranges::any_of(topology.components,
+                             [&](const ComponentPlan& component) { return component.type->name == component_type; });
+}
+
+Exit dry_run(const Topology& topology, const Arguments& arguments) {
+  const RunFolder folder(topology.name);
+  if (folder.was_started() && is_running(folder)) print_note(topology.name + " is running. If it were stopped now:");
+  for (const std::string& line : Start(topology, folder, request_from(arguments)).describe()) print_result(line);
+  return Exit::success;
+}
+
+ReadyRun::ReadyRun(const Topology& topology, const Arguments& arguments)
+    : topology_(topology),
+      folder_(topology.name),
+      lock_(take_name(folder_)),
+      store_(Start(topology, folder_, request_from(arguments)).carry_out(print_note)) {}
+
+Launch ReadyRun::launch(int input_fd, int results_fd) {
+  return {.topology = topology_,
+          .folder = folder_,
+          .store = store_,
+          .run_id = store_.manifest().run_id,
+          .lock_fd = lock_.fd(),
+          .input_fd = input_fd,
+          .results_fd = results_fd,
+          .on_running = [] {}};
+}
+
+}  // namespace stormlite
