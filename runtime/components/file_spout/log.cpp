@@ -1,0 +1,227 @@
+#include "runtime/components/file_spout/log.hpp"
+
+#include <fmt/core.h>
+
+namespace stormlite::files {
+namespace {
+
+using namespace std::chrono_literals;
+using records::RecordReader;
+
+// A writer goes on with a rotated file until it is told of the rotation.
+constexpr Duration writers_grace = 5s;
+// How long a file is kept open after it was moved to where no survey looks.
+constexpr Duration strayed_grace = 5min;
+// A survey can miss a file that is being renamed, so a lost log waits for several.
+constexpr Duration search_time = 1s;
+
+}  // namespace
+
+Marks Marks::of(Source& content, uint64_t reach) {
+  const uint64_t size = std::min<uint64_t>(reach, mark_bytes);
+  return {read_text(content, 0, mark_bytes), reach, read_text(content, reach - size, size)};
+}
+
+bool Marks::are_in(Source& content) const {
+  return read_text(content, 0, head.size()) == head && read_text(content, reach - tail.size(), tail.size()) == tail;
+}
+
+void Marks::extend(uint64_t offset, std::string_view bytes) {
+  const uint64_t end = offset + bytes.size();
+  if (offset <= head.size() && end > head.size()) head += bytes.substr(head.size() - offset, mark_bytes - head.size());
+  if (bytes.empty() || end <= reach) return;
+  if (offset > reach) tail.clear();
+  tail += bytes.substr(bytes.size() - std::min<uint64_t>({end - reach, bytes.size(), mark_bytes}));
+  tail.erase(0, tail.size() - std::min(tail.size(), mark_bytes));
+  reach = end;
+}
+
+Log::Log(const Reading& reading, SavedLog saved)
+    : reading_(reading), saved_(std::move(saved)), family_(family_of(saved_.path)), changed_at_(reading.context.now()) {
+  if (saved_.id == FileId{}) lost_since_ = changed_at_;
+}
+
+void Log::look_at_open_file() {
+  if (content_) notice(Sighting::of(content_->file()));
+}
+
+void Log::observe(const std::optional<Sighting>& file) {
+  listed_ = file.has_value();
+  if (!file) {
+    if (!content_ && !is_lost()) lose(false);
+    return;
+  }
+  lost_since_.reset();
+  saved_.rotated |= file->rotated || file->path != saved_.path;
+  if (file->path != saved_.path) {
+    saved_.path = file->path;
+    if (reader_) reader_->rename(name());
+  }
+  notice(*file);
+}
+
+void Log::notice(const Sighting& file) {
+  if (!file.is_same_as(seen_) && saved_.finished_at != file.size) {
+    if (content_)
+      verify();
+    else if (!open())
+      return;
+    if (is_lost()) return;
+    saved_.finished_at.reset();
+    fault_.clear();
+    changed_at_ = reading_.context.now();
+    unread_ = !saved_.refused;
+  }
+  seen_ = file;
+}
+
+// False if the name has just gone to another file; the next survey will tell where this one is.
+bool Log::open() {
+  auto file = File::open_if_present(saved_.path);
+  if (!file || Sighting::of(*file).id != saved_.id) return false;
+  content_ = std::make_unique<Content>(std::move(*file), reading_.heartbeat);
+  verify();
+  return true;
+}
+
+void Log::verify() {
+  if (content_ && !saved_.packed && !saved_.marks.are_in(*content_)) lose(true);
+}
+
+void Log::lose(bool truncated) {
+  if (truncated) saved_.id = {};
+  lost_since_ = reading_.context.now();
+  content_.reset();
+}
+
+bool Log::is_copied_by(Content& other, const Sighting& file) {
+  if (is_lost() || saved_.packed) return false;
+  // The open file is the better one while it lasts, as a writer may still add to it.
+  if (other.is_packed()) return !listed_;
+  if (listed_ && saved_.path != family_) return false;
+  if (!content_ && !open()) return true;
+  if (content_ && Marks::of(other, file.size).are_in(*content_)) return true;
+  verify();
+  return false;
+}
+
+bool Log::move_to(std::unique_ptr<Content>& other, const Sighting& file) {
+  if (!is_lost() || saved_.packed) return false;
+  Marks& marks = saved_.marks;
+  if (!marks.are_in(*other)) {
+    // We may have read what was written between the copying and the truncation, and so be past the copy's end.
+    if (!read_text(*other, std::max<uint64_t>(marks.reach, marks.head.size()) - 1, 1).empty()) return false;
+    marks = Marks::of(*other, 0);
+  }
+  content_ = std::move(other);
+  saved_.id = file.id;
+  saved_.packed = content_->is_packed();
+  saved_.finished_at.reset();
+  seen_ = {};
+  observe(file);
+  return true;
+}
+
+// The marks are checked after reading, so that no byte of a rewritten file is taken for the old one's.
+size_t Log::read(uint64_t offset, std::span<char> to) {
+  if (!content_) return 0;
+  const size_t got = content_->read(offset, to);
+  verify();
+  if (is_lost()) return 0;
+  saved_.marks.extend(offset, {to.data(), got});
+  return got;
+}
+
+bool Log::is_complete() const {
+  return !is_lost() && (saved_.packed || ((saved_.rotated || !listed_) && is_quiet_for(writers_grace)));
+}
+
+bool Log::is_due() const {
+  if (is_lost()) return !over_ && (unread_ || reading_.context.now() - *lost_since_ >= search_time);
+  if (!fault_.empty()) return !saved_.packed || is_quiet_for(writers_grace);  // gzip may be on its way in
+  return unread_ || (!saved_.finished_at && !saved_.refused && is_complete());
+}
+
+bool Log::read(SpoutOutput& out) {
+  out.set_partition(saved_.partition);
+  if (!fault_.empty()) {
+    out.reject("", name(), std::exchange(fault_, {}));
+    saved_.refused = !saved_.packed;
+    saved_.finished_at = seen_.size;
+    return false;
+  }
+  if (is_lost() && !unread_) {
+    give_up(out);
+    return false;
+  }
+  if (!content_ && !is_lost() && !open()) {
+    lose(false);
+    return false;
+  }
+  if (!reader_) {
+    text_.emplace(static_cast<Source&>(*this), reading_.encoding, reading_.heartbeat);
+    const auto file = [this] { return content_ ? reopened(content_->file()) : File::open("/dev/null", O_RDONLY); };
+    reader_.emplace(reading_.context, reading_.format, reading_.provenance(saved_.path, file), saved_.cursor);
+  }
+  try {
+    const bool complete = is_complete();
+    unread_ = reader_->read(*text_, out, complete) == RecordReader::Stop::more;
+    if (!unread_ && complete && !is_lost()) saved_.finished_at = seen_.size;
+  } catch (const records::Unreadable& error) {
+    fault_ = error.what();
+    unread_ = false;
+    close_reader();
+    content_.reset();
+  }
+  return unread_;
+}
+
+void Log::give_up(SpoutOutput& out) {
+  over_ = true;
+  if (saved_.finished_at || saved_.refused) return;
+  if (reader_) reader_->reject_rest(out, "the file was truncated or removed in the middle of this record");
+  const uint64_t read = saved_.marks.reach;
+  reading_.context.report(
+      "gap",
+      fmt::format("{} was {} and no copy of it was found: {}whatever was written after byte {} is lost", name(),
+                  saved_.id == FileId{} ? "truncated" : "removed",
+                  seen_.size > read ? fmt::format("{} bytes were seen but not read, and ", seen_.size - read) : "",
+                  reader_ ? read : saved_.cursor.offset));
+}
+
+void Log::rest(bool crowded) {
+  if (is_lost() || !content_) return;
+  const bool finished = saved_.finished_at || saved_.refused;
+  if (!listed_ ? !finished || !(seen_.deleted || is_quiet_for(strayed_grace))
+               : !finished && !(crowded && (!unread_ || !reader_)))
+    return;
+  close_reader();
+  content_.reset();
+}
+
+void Log::close_reader() {
+  if (reader_) saved_.cursor = reader_->cursor();
+  reader_.reset();
+  text_.reset();
+}
+
+Flow Log::flow() const {
+  if (over_ || saved_.finished_at || saved_.refused) return Flow::ended;
+  return unread_ || is_lost() ? Flow::active : Flow::idle;
+}
+
+uint64_t Log::lag() const {
+  if (!unread_) return 0;
+  const records::Cursor& cursor = reader_ ? reader_->cursor() : saved_.cursor;
+  const bool converted = saved_.packed || !reading_.encoding.empty();
+  const uint64_t done = !converted ? std::max(cursor.offset, cursor.first_wanted) : content_ ? content_->progress() : 0;
+  return seen_.size - std::min(seen_.size, done);
+}
+
+SavedLog Log::saved() const {
+  SavedLog state = saved_;
+  if (reader_) state.cursor = reader_->cursor();
+  return state;
+}
+
+}  // namespace stormlite::files

@@ -1,0 +1,177 @@
+#include "runtime/components/file_spout/log_set.hpp"
+
+#include <algorithm>
+
+#include "runtime/components/file_spout/listing.hpp"
+#include "runtime/tuple/hash.hpp"
+
+namespace stormlite::files {
+namespace {
+
+constexpr size_t most_open_logs = 256;
+
+struct FollowState {
+  std::vector<SavedLog> logs;
+  uint32_t next_partition;
+};
+
+struct Newcomer {
+  std::unique_ptr<Content> content;
+  SavedLog log;
+};
+
+// Empty while the file has too little in it to be known by.
+std::optional<Newcomer> examine(const Sighting& seen, const Heartbeat& heartbeat) {
+  auto file = File::open_if_present(seen.path);
+  if (!file || Sighting::of(*file).id != seen.id) return std::nullopt;
+  Newcomer found{std::make_unique<Content>(std::move(*file), heartbeat), {.path = seen.path, .id = seen.id}};
+  found.log.packed = found.content->is_packed();
+  found.log.marks = Marks::of(*found.content, 0);
+  const std::string& head = found.log.marks.head;
+  const bool known = head.size() == mark_bytes || head.find('\n') != std::string::npos ||
+                     (!head.empty() && (seen.rotated || found.log.packed));
+  return known ? std::optional(std::move(found)) : std::nullopt;
+}
+
+// A writer that does not append leaves a hole at the start of a file that was truncated under it.
+uint64_t leading_zeros(Source& content, const Heartbeat& heartbeat) {
+  for (uint64_t zeros = 0;; heartbeat()) {
+    const std::string block = read_text(content, zeros, 64 << 10);
+    const size_t first = std::min(block.find_first_not_of('\0'), block.size());
+    zeros += first;
+    if (block.empty() || first < block.size()) return zeros;
+  }
+}
+
+}  // namespace
+
+LogSet::LogSet(const Reading& reading) : reading_(reading), glob_(as_glob(reading.pattern)) {
+  const TaskInfo& task = reading.context.info();
+  const auto states = reading.context.saved_states();
+  std::vector<SavedLog> all;
+  if (states.empty()) all = agreed(task, [this] { return logs_not_to_be_read(); });
+  for (const std::string& bytes : states) {
+    const auto state = from_versioned<FollowState>(bytes);
+    all.insert(all.end(), state.logs.begin(), state.logs.end());
+    next_partition_ = std::max(next_partition_, state.next_partition);
+  }
+  for (SavedLog& log : all) {
+    if (!is_mine(log.marks.head)) continue;
+    if (states.size() != task.parallelism) log.partition = next_partition_++;
+    logs.emplace_back(reading, std::move(log));
+  }
+}
+
+// What was rotated away before the start, and with "start": "end" all that is there.
+std::vector<SavedLog> LogSet::logs_not_to_be_read() const {
+  const bool from_end = reading_.context.info().options.text("start") == "end";
+  std::vector<SavedLog> passed;
+  for (const Sighting& file : survey(glob_)) {
+    if (file.wanted && !from_end) continue;
+    auto found = examine(file, reading_.heartbeat);
+    if (!found) continue;
+    SavedLog& log = passed.emplace_back(std::move(found->log));
+    if (file.rotated || log.packed) log.finished_at = file.size;
+    if (log.packed) continue;
+    log.marks = Marks::of(*found->content, file.size);
+    Text text(*found->content, reading_.encoding, reading_.heartbeat);
+    log.cursor.first_wanted =
+        reading_.encoding.empty() ? file.size : measure(text, records::no_end, reading_.heartbeat).bytes;
+  }
+  return passed;
+}
+
+bool LogSet::is_mine(std::string_view head) const {
+  const TaskInfo& task = reading_.context.info();
+  return hash_bytes(head.substr(0, head.find('\n'))) % task.parallelism == task.index;
+}
+
+std::vector<Sighting> LogSet::update() {
+  trouble.clear();
+  const auto lost_count = [&] { return std::ranges::count_if(logs, &Log::is_lost); };
+  for (Log& log : logs) log.look_at_open_file();
+  std::vector<Sighting> files;
+  std::vector<Sighting> unknown;
+  // A copy is made before its original is truncated, so only a survey after a loss is sure to have it.
+  for (ptrdiff_t lost = -1; lost < lost_count();) {
+    lost = lost_count();
+    files = survey(glob_);
+    unknown = match(files);
+  }
+  if (files.empty()) trouble = "waiting for " + reading_.name_of(reading_.pattern) + " to exist";
+
+  auto before = std::exchange(left_alone_, {});
+  if (lost_count() > 0) before.clear();
+  for (const Sighting& file : unknown) {
+    try {
+      const auto known = before.find(file.id);
+      const bool unchanged = known != before.end() && known->second.is_same_as(file) && known->second.path == file.path;
+      if (unchanged || !take_in(file)) left_alone_[file.id] = file;
+    } catch (const Error& error) {
+      trouble = error.what();
+    }
+  }
+  return files;
+}
+
+std::vector<Sighting> LogSet::match(const std::vector<Sighting>& files) {
+  std::map<FileId, Sighting> unclaimed;
+  for (const Sighting& file : files) unclaimed.emplace(file.id, file);
+  if (!std::exchange(updated_, true)) add_strays(unclaimed);
+  open_logs_ = 0;
+  for (Log& log : logs) {
+    auto found = unclaimed.find(log.id());
+    try {
+      log.observe(found == unclaimed.end() ? std::nullopt : std::optional(found->second));
+    } catch (const Error& error) {
+      trouble = error.what();
+    }
+    if (found != unclaimed.end() && log.id() == found->first) unclaimed.erase(found);
+    log.rest(open_logs_ >= most_open_logs);
+    open_logs_ += log.is_open();
+  }
+  std::vector<Sighting> unknown;
+  std::ranges::copy_if(files, back_inserter(unknown), [&](const Sighting& file) { return unclaimed.erase(file.id); });
+  return unknown;
+}
+
+// While nobody was looking, a file may have been given any name in its folder.
+void LogSet::add_strays(std::map<FileId, Sighting>& files) const {
+  std::set<std::filesystem::path> folders;
+  for (const Log& log : logs)
+    if (!files.contains(log.id())) folders.insert(std::filesystem::path(log.path()).parent_path());
+  std::error_code ignored;
+  for (const auto& folder : folders)
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
+      if (const auto file = Sighting::of(entry.path())) files.emplace(file->id, *file);
+}
+
+bool LogSet::take_in(const Sighting& file) {
+  auto found = examine(file, reading_.heartbeat);
+  if (!found || !is_mine(found->log.marks.head)) return false;
+  const std::string& head = found->log.marks.head;
+  if (const std::string family = family_of(file.path); family != file.path) {
+    for (Log& log : logs) {
+      if (log.is_over() || log.family() != family || !log.marks().start_like(head)) continue;
+      if (log.is_copied_by(*found->content, file)) return false;
+      if (log.move_to(found->content, file)) return true;
+    }
+  }
+  if (head.front() == '\0' && reading_.encoding.empty()) {
+    found->log.cursor.offset = leading_zeros(*found->content, reading_.heartbeat);
+    found->log.marks = Marks::of(*found->content, found->log.cursor.offset);
+  }
+  found->log.partition = next_partition_++;
+  Log& log = logs.emplace_back(reading_, std::move(found->log));
+  log.observe(file);
+  log.rest(open_logs_++ >= most_open_logs);
+  return true;
+}
+
+std::string LogSet::save() const {
+  FollowState state{.next_partition = next_partition_};
+  for (const Log& log : logs) state.logs.push_back(log.saved());
+  return versioned(state);
+}
+
+}  // namespace stormlite::files

@@ -1,0 +1,39 @@
+// The logs that one task follows. Tasks share logs by the hash of their first line, which no rotation changes.
+#pragma once
+
+#include <list>
+
+#include "runtime/components/file_spout/log.hpp"
+
+namespace stormlite::files {
+
+class LogSet {
+ public:
+  // Goes on from the task's saved states, or else starts as its options say.
+  explicit LogSet(const Reading& reading);
+
+  // Matches the files on disk with the logs, and adds logs for the others. Returns the files.
+  std::vector<Sighting> update();
+  std::string save() const;
+
+  std::list<Log> logs;  // each family's in order of age
+  std::string trouble;  // why the last update found less than it should
+
+ private:
+  // Returns the files that no log has.
+  std::vector<Sighting> match(const std::vector<Sighting>& files);
+  void add_strays(std::map<FileId, Sighting>& files) const;
+  // Returns false if the file is to be left alone for now.
+  bool take_in(const Sighting& file);
+  bool is_mine(std::string_view head) const;
+  std::vector<SavedLog> logs_not_to_be_read() const;
+
+  const Reading& reading_;
+  std::string glob_;
+  uint32_t next_partition_ = 1;
+  std::map<FileId, Sighting> left_alone_;
+  size_t open_logs_ = 0;
+  bool updated_ = false;
+};
+
+}  // namespace stormlite::files

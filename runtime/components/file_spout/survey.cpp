@@ -1,0 +1,109 @@
+#include "runtime/components/file_spout/survey.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fnmatch.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime/components/file_spout/listing.hpp"
+
+namespace stormlite::files {
+namespace {
+
+std::optional<Sighting> sight(int folder, const char* name, int flags, const std::string& path) {
+  struct statx facts{};
+  if (::statx(folder, name, flags, STATX_BASIC_STATS | STATX_BTIME, &facts) != 0 || !S_ISREG(facts.stx_mode))
+    return std::nullopt;
+  const auto nanoseconds = [](const statx_timestamp& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
+  return Sighting{.path = path,
+                  .id = {facts.stx_ino, (facts.stx_mask & STATX_BTIME) != 0 ? nanoseconds(facts.stx_btime) : 0},
+                  .size = facts.stx_size,
+                  .modified = nanoseconds(facts.stx_mtime),
+                  .deleted = facts.stx_nlink == 0};
+}
+
+constexpr std::string_view digits = "0123456789";
+
+// ".3", or a date such as "-20240131" or ".2024-01-31_23". In "node-2" the number is a part of the name.
+bool is_rotation_suffix(std::string_view suffix) {
+  if (suffix.size() < 2 || std::string_view("._-").find(suffix.front()) == std::string_view::npos) return false;
+  const size_t leading_digits = std::min(suffix.find_first_not_of(digits, 1), suffix.size()) - 1;
+  return (suffix.front() == '.' && leading_digits == suffix.size() - 1) || (leading_digits >= 4 && suffix.size() > 8);
+}
+
+}  // namespace
+
+std::optional<Sighting> Sighting::of(const std::string& path) { return sight(AT_FDCWD, path.c_str(), 0, path); }
+
+Sighting Sighting::of(const File& file) {
+  const auto sighting = sight(file.fd(), "", AT_EMPTY_PATH, file.path());
+  if (!sighting) throw Error(with_errno("cannot examine " + file.path().string()));
+  return *sighting;
+}
+
+std::string family_of(std::string_view path) {
+  if (path.ends_with(".gz")) path.remove_suffix(3);
+  for (size_t at = path.find_last_not_of("0123456789._-:T") + 1; at < path.size(); ++at)
+    if (is_rotation_suffix(path.substr(at))) return std::string(path.substr(0, at));
+  return std::string(path);
+}
+
+std::vector<Sighting> survey(const std::string& glob) {
+  const auto matches = [&](const std::string& path) {
+    return ::fnmatch(glob.c_str(), path.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0;
+  };
+  const std::vector<std::string> listed = matching_paths(glob + "*");
+  const std::set<std::string_view> names(listed.begin(), listed.end());
+  std::vector<Sighting> files;
+  for (const std::string& path : listed) {
+    const std::string family = family_of(path);
+    const bool wanted = matches(path);
+    if (!wanted && !matches(family)) continue;
+    if (path.ends_with(".gz") && names.contains(std::string_view(path).substr(0, path.size() - 3))) continue;
+    if (auto file = Sighting::of(path)) {
+      file->wanted = wanted;
+      file->rotated = family != path && (!wanted || names.contains(family));
+      files.push_back(std::move(*file));
+    }
+  }
+  // The clock of files is coarse, so ties are common: app.log.2 is older than app.log.1, and both than app.log.
+  const auto age = [](const Sighting& file) { return std::tuple(file.modified, !file.rotated, file.id.born); };
+  std::ranges::stable_sort(files, {}, age);
+  return files;
+}
+
+Watcher::Watcher(Context& context, std::filesystem::path folder)
+    : context_(context), folder_(std::move(folder)), inotify_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
+
+Watcher::~Watcher() {
+  if (inotify_.is_open()) context_.forget(inotify_.fd());
+}
+
+bool Watcher::watch(std::span<const Sighting> files) {
+  constexpr uint32_t renamings = IN_CREATE | IN_MOVE | IN_DELETE;
+  ::inotify_add_watch(inotify_.fd(), folder_.c_str(), renamings);
+  std::set<FileId> present;
+  bool added = false;
+  for (const Sighting& file : files) {
+    present.insert(file.id);
+    if (watched_.contains(file.id)) continue;
+    ::inotify_add_watch(inotify_.fd(), file.path.c_str(), IN_MODIFY);
+    ::inotify_add_watch(inotify_.fd(), std::filesystem::path(file.path).parent_path().c_str(), renamings);
+    added = true;
+  }
+  watched_ = std::move(present);
+  return added;
+}
+
+bool Watcher::take_changes() {
+  if (!inotify_.is_open()) return false;
+  std::array<char, 16 << 10> events;
+  if (::read(inotify_.fd(), events.data(), events.size()) > 0) return true;
+  context_.wake_when_readable(inotify_.fd());
+  return false;
+}
+
+}  // namespace stormlite::files

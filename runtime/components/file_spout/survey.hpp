@@ -1,0 +1,62 @@
+// What a followed path or glob names on disk at one moment, together with the files that rotation has made of those.
+#pragma once
+
+#include <set>
+
+#include "runtime/sdk/context.hpp"
+#include "runtime/sdk/file.hpp"
+
+namespace stormlite::files {
+
+// The time of birth tells a file from a later one that got its inode. The device is left out, as its number may
+// change between boots.
+struct FileId {
+  uint64_t inode = 0;
+  int64_t born = 0;
+
+  friend auto operator<=>(const FileId&, const FileId&) = default;
+};
+
+struct Sighting {
+  // Empty unless it is a regular file.
+  static std::optional<Sighting> of(const std::string& path);
+  static Sighting of(const File& file);
+
+  bool is_same_as(const Sighting& other) const { return size == other.size && modified == other.modified; }
+
+  std::string path;
+  FileId id;
+  uint64_t size = 0;
+  int64_t modified = 0;
+  bool deleted = false;
+  bool wanted = false;   // the glob itself matches it
+  bool rotated = false;  // its name has a rotation's suffix, and nobody means to write to it under that name
+};
+
+// "app.log" for app.log itself, app.log.1, app.log.2.gz and app.log-20240131.
+std::string family_of(std::string_view path);
+
+// Oldest first. A file that gzip is still writing is left out.
+std::vector<Sighting> survey(const std::string& glob);
+
+// Says when a survey is worth taking. Where inotify is not to be had, it never does, and only timers are left.
+class Watcher {
+ public:
+  Watcher(Context& context, std::filesystem::path folder);
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+  ~Watcher();
+
+  // Returns whether any of them is new, and so may have changed unseen.
+  bool watch(std::span<const Sighting> files);
+  // Whether anything has changed since the last call. If not, it asks for a turn when something does.
+  bool take_changes();
+
+ private:
+  Context& context_;
+  std::filesystem::path folder_;
+  File inotify_;
+  std::set<FileId> watched_;
+};
+
+}  // namespace stormlite::files

@@ -1,0 +1,2 @@
+find_library(CSV_LIBRARY csv REQUIRED)
+stormlite_library(records LINKS stormlite_sdk ${CSV_LIBRARY})

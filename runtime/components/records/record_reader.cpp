@@ -1,0 +1,164 @@
+#include "runtime/components/records/record_reader.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "runtime/components/records/preamble.hpp"
+
+namespace stormlite::records {
+namespace {
+
+constexpr size_t fill_bytes = 128 << 10;  // small enough to stay in the cache until it is emitted
+constexpr size_t fills_per_turn = 16;
+constexpr size_t kept_of_long_line = 1 << 10;
+
+}  // namespace
+
+RecordReader::RecordReader(Context& context, const Format& format, Provenance from, Cursor cursor)
+    : context_(context), format_(format), from_(std::move(from)), cursor_(std::move(cursor)) {
+  if (format.syntax == Syntax::jsonl) json_.emplace(format);
+  if (format.syntax == Syntax::csv) csv_.emplace();
+}
+
+RecordReader::Stop RecordReader::read(Source& source, SpoutOutput& out, bool complete, uint64_t end) {
+  bool at_end = false;
+  for (size_t fills = 0; fills < fills_per_turn; ++fills) {
+    if (pass_preamble(at_end) && pass_rest_of_line() && emit_records(out, at_end, end))
+      return cursor_.offset >= end ? Stop::dry : Stop::more;
+    if (at_end || cursor_.offset >= end) return Stop::dry;
+    if (fill(source)) continue;
+    if (!complete) return Stop::dry;
+    at_end = true;
+  }
+  return Stop::more;
+}
+
+void RecordReader::reject_rest(SpoutOutput& out, std::string_view why) {
+  if (!unread_.empty()) reject(out, unread_, why);
+  advance(unread_.size(), 0);
+}
+
+bool RecordReader::fill(Source& source) {
+  const size_t kept = unread_.size();
+  if (kept > 0) std::memmove(buffer_.data(), unread_.data(), kept);
+  buffer_.truncate(kept);
+  // Doubling keeps the searches through a long record linear in all.
+  const size_t wanted = std::max(fill_bytes, std::min(kept, max_tuple_bytes - std::min(kept, max_tuple_bytes)));
+  char* const room = buffer_.extend(wanted);
+  unread_ = buffer_.view().substr(0, kept);
+  const size_t got = source.read(cursor_.offset + kept, {room, wanted});
+  unread_ = buffer_.view().substr(0, kept + got);
+  return got > 0;
+}
+
+inline void RecordReader::advance(size_t bytes, size_t lines) {
+  unread_.remove_prefix(bytes);
+  cursor_.offset += bytes;
+  cursor_.lines += lines;
+}
+
+bool RecordReader::pass_preamble(bool at_end) try {
+  if (!cursor_.line_end) {
+    const auto opening = read_opening(format_, unread_, at_end);
+    if (!opening || unread_.empty()) return false;
+    cursor_.line_end = opening->line_end;
+    advance(opening->bytes, 0);
+  }
+  if (csv_ && !cursor_.table) {
+    const bool no_more = at_end || unread_.size() > max_record_bytes;
+    const auto header = find_header(format_, unread_, *cursor_.line_end, no_more);
+    if (!header && no_more) advance(unread_.size(), std::ranges::count(unread_, *cursor_.line_end));
+    if (!header) return false;
+    if (header->titles > 0)
+      context_.report("title", fmt::format("{}: passed over what is above the header in line {}", from_.name,
+                                           cursor_.lines + header->lines));
+    cursor_.table = header->table;
+    advance(header->bytes, header->lines);
+  }
+  if (cursor_.offset < cursor_.first_wanted) {
+    // One byte early, to see whether a line begins exactly there.
+    const uint64_t target = cursor_.first_wanted - 1;
+    unread_.remove_prefix(std::min<uint64_t>(unread_.size(), target - cursor_.offset));
+    cursor_.offset = cursor_.counted_from = target;
+    cursor_.lines = cursor_.first_wanted = 0;
+    cursor_.mid_line = true;
+  }
+  return true;
+} catch (const Error& error) {
+  throw Unreadable(fmt::format("cannot read {}: {}", from_.name, error.what()));
+}
+
+bool RecordReader::pass_rest_of_line() {
+  if (!cursor_.mid_line) return true;
+  const size_t length = unread_.find(*cursor_.line_end);
+  cursor_.mid_line = length == std::string_view::npos;
+  advance(cursor_.mid_line ? unread_.size() : length + 1, cursor_.mid_line ? 0 : 1);
+  return !cursor_.mid_line;
+}
+
+bool RecordReader::emit_records(SpoutOutput& out, bool at_end, uint64_t end) {
+  const char line_end = *cursor_.line_end;
+  while (cursor_.offset < end) {
+    size_t length = unread_.find(line_end);
+    if (length == std::string_view::npos) [[unlikely]] {
+      length = unread_.size();
+      if (length == 0 || (!at_end && length <= max_record_bytes)) return false;
+    }
+    if (!out.has_room()) break;
+    if (length > max_record_bytes) [[unlikely]] {
+      reject(out, unread_.substr(0, kept_of_long_line),
+             "the line is longer than the limit of 16 MiB for a tuple; only its start is kept here");
+      cursor_.mid_line = true;
+      if (!pass_rest_of_line()) return false;
+    } else if (csv_) {
+      if (!emit_row(out, at_end)) return false;
+    } else {
+      const std::string_view line(unread_.data(), length);
+      if (json_)
+        emit_json(out, line);
+      else
+        out.emit(format_.verbatim ? line : without_carriage_return(line));
+      advance(std::min(length + 1, unread_.size()), 1);
+    }
+  }
+  return true;
+}
+
+bool RecordReader::emit_row(SpoutOutput& out, bool at_end) {
+  const Table& table = *cursor_.table;
+  CsvRow& row = csv_->row;
+  if (!row.split(unread_, table.dialect, at_end, table.width)) return false;
+  std::string_view text = unread_.substr(0, row.bytes);
+  try {
+    if (!row.is_blank() || text.find('"') != std::string_view::npos)
+      out.emit_values(StreamId::first, csv_->parse(text, table));
+  } catch (const Error& error) {
+    text.remove_suffix(text.ends_with('\n') ? 1 : 0);
+    reject(out, without_carriage_return(text), error.what());
+  }
+  advance(row.bytes, row.lines);
+  return true;
+}
+
+void RecordReader::emit_json(SpoutOutput& out, std::string_view line) {
+  if (!line.starts_with('{')) [[unlikely]] {
+    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    if (trimmed(without_carriage_return(line)).empty()) return;
+  }
+  try {
+    out.emit_values(StreamId::first, json_->parse(line));
+  } catch (const Error& error) {
+    reject(out, without_carriage_return(line), error.what());
+  }
+}
+
+void RecordReader::reject(SpoutOutput& out, std::string_view record, std::string_view why) {
+  if (cursor_.counted_from > 0) {
+    cursor_.lines += from_.lines_before(cursor_.counted_from);
+    cursor_.counted_from = 0;
+  }
+  out.reject(record, fmt::format("{}:{}", from_.name, cursor_.lines + 1), why);
+}
+
+}  // namespace stormlite::records
