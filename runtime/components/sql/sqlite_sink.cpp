@@ -1,0 +1,186 @@
+#include <cmath>
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <fmt/format.h>
+#include <simdjson.h>
+#include <sqlite3.h>
+
+#include "runtime/components/sql/table.hpp"
+#include "runtime/tuple/json_writer.hpp"
+
+namespace stormlite::sql {
+namespace {
+
+constexpr int lock_wait_ms = 1000;
+constexpr int cache_kib = 32 * 1024;
+
+using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
+
+// SQLite's rule for REAL affinity.
+bool is_floating_type(const char* declared) {
+  const auto has = [&](const char* part) { return boost::icontains(declared, part); };
+  return declared != nullptr && !has("INT") && (has("REAL") || has("FLOA") || has("DOUB"));
+}
+
+int bind_json(sqlite3_stmt* statement, int index, Value value) {
+  const std::string json = to_json(value);
+  return sqlite3_bind_text(statement, index, json.data(), static_cast<int>(json.size()), SQLITE_TRANSIENT);
+}
+
+int bind_value(sqlite3_stmt* statement, int index, Value value) {
+  switch (value.type()) {
+    case Type::null: return sqlite3_bind_null(statement, index);
+    case Type::boolean:
+    case Type::integer: return sqlite3_bind_int64(statement, index, static_cast<int64_t>(value.bits()));
+    case Type::real:
+      // SQLite would store NaN as null.
+      return std::isnan(value.real()) ? sqlite3_bind_text(statement, index, "NaN", -1, SQLITE_STATIC)
+                                      : sqlite3_bind_double(statement, index, value.real());
+    case Type::list:
+    case Type::object: return bind_json(statement, index, value);
+    case Type::text:
+    case Type::bytes: break;
+  }
+  const std::string_view bytes = value.content();
+  const int size = static_cast<int>(bytes.size());
+  return value.is(Type::text) && simdjson::validate_utf8(bytes)
+             ? sqlite3_bind_text(statement, index, bytes.begin(), size, SQLITE_STATIC)
+             : sqlite3_bind_blob(statement, index, bytes.begin(), size, SQLITE_STATIC);
+}
+
+class SqliteSink final : public Destination {
+ public:
+  explicit SqliteSink(const TaskInfo& task) : path_(task.options.path("path")), table_(task, false) {
+    create_directories(path_.parent_path());
+    sqlite3* opened = nullptr;
+    const int result = sqlite3_open_v2(path_.c_str(), &opened,
+                                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+    database_.reset(opened);
+    require(result);
+    sqlite3_busy_timeout(opened, lock_wait_ms);
+    // Otherwise the quoted name of a missing column is taken for text.
+    sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+    try {
+      set_up();
+    } catch (const Unavailable&) {
+      abandon_transaction();  // the first batch tries again
+    }
+  }
+
+  Traits traits() const override { return {.name = path_, .batch_bytes = batch_bytes}; }
+
+  void publish(Batch& batch) override {
+    try {
+      if (!insert_) set_up();
+      execute("BEGIN IMMEDIATE");
+      if (claim(batch.id())) {
+        for (const Row& row : table_.fit_rows(batch)) insert(row, batch);
+        batch.keep_rejections();
+      } else {
+        batch.recall_rejections();
+      }
+      execute("COMMIT");
+    } catch (...) {
+      abandon_transaction();
+      throw;
+    }
+  }
+
+ private:
+  void set_up() {
+    // In a database of our making, readers and the sink do not block each other. Another's keeps its journal mode.
+    if (file_size(path_) == 0) execute("PRAGMA journal_mode = WAL");
+    execute(fmt::format("PRAGMA synchronous = EXTRA; PRAGMA cache_size = -{}; BEGIN IMMEDIATE", cache_kib));
+    const size_t width = table_.columns().names().size();
+    // A column with no type keeps each value as it is: the text 00123 does not become a number.
+    step(prepare(table_.create(std::vector<std::string_view>(width))));
+    step(prepare(table_.create_progress()));
+    claim_ = prepare(table_.claim());
+    Statement insert = prepare(fmt::format("INSERT INTO {} ({}) VALUES ({}){}", table_.name(), table_.column_list(),
+                                           fmt::join(std::string(width, '?'), ", "), table_.on_conflict()));
+    const Statement select = prepare(fmt::format("SELECT {} FROM {}", table_.column_list(), table_.name()));
+    std::vector<size_t> floating;
+    for (size_t i = 0; i < width; ++i)
+      if (is_floating_type(sqlite3_column_decltype(select.get(), static_cast<int>(i)))) floating.push_back(i);
+    table_.set_floating_columns(std::move(floating));
+    execute("COMMIT");
+    insert_ = std::move(insert);
+  }
+
+  bool claim(BatchId batch) {
+    const std::vector<std::string> parameters = table_.claim_parameters(batch);
+    int index = 0;
+    for (const std::string& parameter : parameters) require(bind_value(claim_.get(), ++index, parameter));
+    step(claim_);
+    return sqlite3_changes(database_.get()) > 0;
+  }
+
+  void insert(const Row& row, Batch& batch) {
+    int index = 0;
+    for (const Value value : table_.columns().of(row.stream, row.values))
+      require(bind_value(insert_.get(), ++index, value));
+    sqlite3_step(insert_.get());
+    const int result = sqlite3_reset(insert_.get());
+    // A constraint that says ON CONFLICT ROLLBACK has taken the other rows with it.
+    if ((result == SQLITE_CONSTRAINT || result == SQLITE_MISMATCH) && in_transaction())
+      batch.reject(row, sqlite3_errmsg(database_.get()));
+    else
+      require(result);
+  }
+
+  bool in_transaction() const { return sqlite3_get_autocommit(database_.get()) == 0; }
+  void abandon_transaction() {
+    if (in_transaction()) execute("ROLLBACK");
+  }
+
+  void execute(const std::string& sql) {
+    require(sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+  }
+
+  Statement prepare(const std::string& sql) {
+    sqlite3_stmt* statement = nullptr;
+    require(sqlite3_prepare_v2(database_.get(), sql.c_str(), -1, &statement, nullptr));
+    return {statement, sqlite3_finalize};
+  }
+
+  void step(const Statement& statement) {
+    sqlite3_step(statement.get());
+    require(sqlite3_reset(statement.get()));
+  }
+
+  void require(int result) const {
+    if (result != SQLITE_OK) fail(result);
+  }
+  [[noreturn]] void fail(int result) const {
+    const std::string problem = fmt::format("{}: {}", path_.string(), sqlite3_errmsg(database_.get()));
+    if (result == SQLITE_BUSY) throw Unavailable(problem);
+    throw Fatal(problem);
+  }
+
+  const std::filesystem::path path_;
+  Table table_;
+  std::unique_ptr<sqlite3, decltype(&sqlite3_close)> database_{nullptr, sqlite3_close};
+  Statement claim_{nullptr, sqlite3_finalize};
+  Statement insert_{nullptr, sqlite3_finalize};
+};
+
+const Registration sqlite_registration({
+    .name = "sqlite",
+    .section = Section::bolts,
+    .summary = "Inserts or upserts each tuple in a SQLite table, exactly once",
+    .options = with_table_options({{.name = "path",
+                                    .kind = OptionKind::path,
+                                    .help = "The database, which is made if missing",
+                                    .required = true}}),
+    .describe =
+        [](const Proposal& proposal) {
+          Shape shape = describe_table(proposal);
+          shape.single_task_reason = "a SQLite database has one writer at a time";
+          shape.identity["path"] = proposal.options.text("path");
+          return shape;
+        },
+    .create = publish_to<SqliteSink>,
+});
+
+}  // namespace
+}  // namespace stormlite::sql
