@@ -1,0 +1,1 @@
+stormlite_test(publishing LINKS stormlite_publishing)
