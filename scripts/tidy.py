@@ -26,7 +26,13 @@ class Unit:
     flags: tuple[str, ...]
 
     def source(self) -> str:
-        return "".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in self.files)
+        # Every component and every verb ends with a private object of this one name.
+        return "".join(
+            f"#define registration registration_{index}\n"
+            f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n'
+            "#undef registration\n"
+            for index, file in enumerate(self.files)
+        )
 
     def fingerprint(self) -> str:
         rules = subprocess.run(["c++", "-MM", *self.flags, *self.files], capture_output=True, text=True).stdout
@@ -48,7 +54,8 @@ class Unit:
             passed.touch()
             return ""
         if len(self.files) > 1 and "[clang-diagnostic-error]" in result.stdout:
-            print(f"{self.files[0].parent}: its files clash as one unit, so they are checked one by one", flush=True)
+            clash = next(line for line in result.stdout.splitlines() if "[clang-diagnostic-error]" in line)
+            print(f"Checking a folder's files one by one, because as one unit they give: {clash}", flush=True)
             return "".join(Unit([file], self.flags).findings() for file in self.files)
         return result.stdout or result.stderr
 
