@@ -13,11 +13,21 @@ struct Origin {
   friend auto operator<=>(const Origin&, const Origin&) = default;
 };
 
+// Where a message came from: "orders.csv:" and 12. The prefix is empty if its source does not say.
+struct Place {
+  std::string_view prefix;
+  uint64_t position = 0;
+
+  std::string text() const { return prefix.empty() ? "" : std::string(prefix) + std::to_string(position); }
+};
+
 // Each emit starts a message of its own, which the runtime replays and checkpoints until it is decided.
 class CommitOutput : public Output {
  public:
   // Makes a dead letter of a tuple that this bolt was given, now or earlier, as when a database refuses a row.
-  virtual void dead_letter(size_t input_stream, TupleView values, std::string_view error) = 0;
+  virtual void dead_letter(size_t input_stream, TupleView values, std::string_view error, Place place = {}) = 0;
+  // That of the tuple in apply(), and valid during that call.
+  virtual Place place() const = 0;
   // Back-pressure. While false, apply() is called only as far as a checkpoint needs.
   virtual void set_accepting(bool accepting) = 0;
 
@@ -56,6 +66,8 @@ class CommittingBolt : public Component {
   // That checkpoint is durable, so its output may be published. A crash can swallow this call: on construction, all
   // that the saved state names is committed. With "ackers": 0 it follows each save() at once.
   virtual void committed(CheckpointId /*checkpoint*/) {}
+  // The oldest checkpoint that it has saved output for and not yet published. Spouts do not hear committed() for it.
+  virtual std::optional<CheckpointId> oldest_unpublished() const { return std::nullopt; }
   // False while committed output is unpublished. The topology does not finish before.
   virtual bool settled() const { return true; }
 };

@@ -30,6 +30,10 @@ class SpoutOutput : public Output {
   // The number that the next message will have.
   virtual MessageNumber next_number() const = 0;
 
+  // Where the next message comes from, for dead letters: `prefix` followed by `position`, as in "orders.csv:" and 12.
+  // The position counts up by itself with each message, so call this only where that is not so.
+  virtual void set_place(std::string_view prefix, uint64_t position) = 0;
+
   // A partition is a part of the input with an order of its own, such as one file. Later messages belong to this
   // one. A task starts with partition 0 alone, active. Repeating either call costs nothing.
   virtual void set_partition(uint32_t partition) = 0;
@@ -58,8 +62,8 @@ class Spout : public Component {
 
   // The position after the last message emitted. It comes back in Context::saved_states().
   virtual std::string save(CheckpointId /*checkpoint*/) { return {}; }
-  // That checkpoint is durable, and in it every message below `decided` has succeeded or is a dead letter.
-  // A crash can swallow this call, and the ack() and fail() calls that come just before it.
+  // That checkpoint is durable and published, and in it every message below `decided` has succeeded or is a dead
+  // letter. A crash can swallow this call, and the ack() and fail() calls that come just before it.
   virtual void committed(CheckpointId /*checkpoint*/, MessageNumber /*decided*/) {}
   virtual void ack(Value /*id*/) {}
   // The message is a dead letter. A spout with Role::replaying_spout hears this instead for each failure, at once, and

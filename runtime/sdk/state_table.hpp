@@ -32,6 +32,7 @@ class StateTableBase {
   StateTableBase& operator=(const StateTableBase&) = delete;
 
   virtual size_t size() const = 0;
+  virtual size_t changes() const = 0;
   virtual void restore(TupleView key, Reader& value, bool as_changed) = 0;
   virtual void restore_erasure(TupleView key) = 0;
   virtual void save_changes(Log& log) = 0;
@@ -130,6 +131,8 @@ class StateTable final : public StateTableBase {
     entry.live_ = entry.logged_ = false;
     free_.push_back(&entry);
   }
+
+  size_t changes() const override { return changed_.size() + erased_.size(); }
 
   void restore(TupleView key, Reader& value, bool as_changed) override {
     const auto found = index_.find(key);
