@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Json, json_lines
+from harness import Cluster, Json, json_lines
 
 
 def pipeline(spout: Json, settings: Json | None = None, **bolts: Json) -> Json:
@@ -58,3 +58,12 @@ def counts_in(path: Path, key: str = "word") -> dict[object, int]:
     counts = {row[key]: row["count"] for row in rows}
     assert len(counts) == len(rows), f"{path} has {len(rows)} rows for {len(counts)} keys"
     return counts
+
+
+def numbers_to_file(spout: Json, settings: Json | None = None, **bolts: Json) -> Json:
+    """A pipeline that ends in "out", which writes what numbers_written() reads."""
+    return pipeline(spout, settings, **bolts, out={"type": "file", "path": "out.jsonl"})
+
+
+def numbers_written(cluster: Cluster) -> list[int]:
+    return [row["n"] for row in cluster.rows("out.jsonl")]
