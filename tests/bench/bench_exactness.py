@@ -1,0 +1,47 @@
+"""What exact results cost word count, and how long a checkpoint of a large state holds a task up."""
+
+from collections.abc import Iterator
+
+from bench_wordcount import time_word_count
+from harness import Cluster, Json
+from measure import Bench, Figures
+from workloads import pipeline
+
+
+def checkpoint_pause(bench: Bench) -> None:
+    keys = bench.scale(10_000_000, quick=100_000)
+
+    def words(step: int) -> Iterator[str]:
+        return (f"key{n}\n" for n in range(0, keys, step))
+
+    everything = bench.cached(f"keys-{keys}.txt", lambda: words(1)).read_text()
+    one_percent = "".join(words(100))
+    counts = {"type": "count", "by": ["line"]}
+    topology = pipeline({"type": "file", "path": "keys.txt", "follow": True}, counts=counts, sink={"type": "discard"})
+
+    def trial(cluster: Cluster) -> Figures:
+        path = cluster.write("keys.txt", everything)
+        run = cluster.submit(topology)
+        run.until_acked(keys)
+        run.stop()
+        # A resumed run reports only its own pauses, not those of filling the table.
+        run = cluster.submit(topology)
+        for _ in range(5):
+            before: Json = run.status()
+            with path.open("a") as file:
+                file.write(one_percent)
+            run.until_acked(before["messages"]["acked"] + keys // 100)
+            status = run.until(lambda now: now["checkpoint"]["id"] > before["checkpoint"]["id"])  # noqa: B023
+        checkpoint = status["checkpoint"]
+        return {"ms longest pause": checkpoint["longest_pause"] * 1e3, "ms to commit": checkpoint["duration"] * 1e3}
+
+    bench.measure(f"{keys:,} keys in one task, 1% changed", trial, repeats=min(bench.repeats, 3))
+
+
+def run(bench: Bench) -> None:
+    exact = time_word_count(bench, "defaults")
+    unsaved = time_word_count(bench, "checkpoint_interval: 1h", {"checkpoint_interval": "1h"})
+    untracked = time_word_count(bench, "ackers: 0", {"ackers": 0})
+    bench.ratio("defaults / no checkpoints", exact, unsaved)
+    bench.ratio("defaults / no tracking", exact, untracked)
+    checkpoint_pause(bench)
