@@ -19,9 +19,9 @@ namespace {
 // The child's descriptors 0 to 4 are overwritten, so nothing that it still needs may lie there.
 constexpr int first_free_descriptor = 5;
 
-PipeEnd out_of_the_way(int fd) {
-  const PipeEnd original(fd);
-  PipeEnd moved(::fcntl(fd, F_DUPFD_CLOEXEC, first_free_descriptor));
+File out_of_the_way(int fd) {
+  const File original(fd);
+  File moved(::fcntl(fd, F_DUPFD_CLOEXEC, first_free_descriptor));
   if (!moved.is_open()) throw Error(with_errno("cannot open a subprocess's descriptors"));
   return moved;
 }
@@ -35,11 +35,11 @@ struct Pipe {
     // A refusal leaves the default capacity, which is only slower.
     ::fcntl(writer.fd(), F_SETPIPE_SZ, static_cast<int>(capacity));
   }
-  PipeEnd reader;
-  PipeEnd writer;
+  File reader;
+  File writer;
 };
 
-PipeEnd non_blocking(PipeEnd end) {
+File non_blocking(File end) {
   ::fcntl(end.fd(), F_SETFL, O_NONBLOCK);
   return end;
 }
@@ -84,10 +84,6 @@ Failure become(const char* folder, char** argv, char** environment, const std::v
 
 }  // namespace
 
-PipeEnd::~PipeEnd() {
-  if (is_open()) ::close(fd_);
-}
-
 Child spawn(const Command& command) {
   if (command.argv.empty()) throw Error("the command is empty");
   const std::vector<std::string> environment = environment_with(command.env);
@@ -98,7 +94,7 @@ Child spawn(const Command& command) {
   Pipe output(pipe_bytes);
   Pipe log(log_pipe_bytes);
   Pipe failures(sizeof(Failure));
-  const PipeEnd nothing = out_of_the_way(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const File nothing = out_of_the_way(::open("/dev/null", O_RDONLY | O_CLOEXEC));
   const std::vector<int> descriptors =
       command.channel == Channel::standard_streams
           ? std::vector{input.reader.fd(), output.writer.fd(), log.writer.fd()}
@@ -125,7 +121,7 @@ Child spawn(const Command& command) {
           .input_reader = std::move(input.reader),
           .output = non_blocking(std::move(output.reader)),
           .log = non_blocking(std::move(log.reader)),
-          .exit = PipeEnd(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)))};
+          .exit = File(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)))};
 }
 
 }  // namespace stormlite

@@ -3,10 +3,11 @@
 #include <filesystem>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <sys/types.h>
+
+#include "runtime/sdk/file.hpp"
 
 namespace stormlite {
 
@@ -26,33 +27,14 @@ struct Command {
   Channel channel = Channel::standard_streams;
 };
 
-// Owns a descriptor.
-class PipeEnd {
- public:
-  PipeEnd() = default;
-  explicit PipeEnd(int fd) : fd_(fd) {}
-  PipeEnd(PipeEnd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-  PipeEnd& operator=(PipeEnd&& other) noexcept {
-    std::swap(fd_, other.fd_);
-    return *this;
-  }
-  ~PipeEnd();
-
-  int fd() const { return fd_; }
-  bool is_open() const { return fd_ >= 0; }
-
- private:
-  int fd_ = -1;
-};
-
 // The parent's ends, none of which blocks.
 struct Child {
   pid_t pid = 0;
-  PipeEnd input;
-  PipeEnd input_reader;  // never read; while it is open, writing to a dead child raises no SIGPIPE
-  PipeEnd output;
-  PipeEnd log;
-  PipeEnd exit;  // readable once it has exited; not open on a kernel without pidfd_open
+  File input;
+  File input_reader;  // never read; while it is open, writing to a dead child raises no SIGPIPE
+  File output;
+  File log;
+  File exit;  // readable once it has exited; not open on a kernel without pidfd_open
 };
 
 // The child is killed when the calling thread ends. Throws Error, with the cause, if it cannot be started.

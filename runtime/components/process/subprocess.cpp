@@ -44,9 +44,9 @@ Subprocess::~Subprocess() { stop(exit_grace); }
 
 bool Subprocess::exchange(Duration patience) {
   send();
-  std::array<pollfd, 4> waits{{{child_.output.fd(), POLLIN, 0},
+  std::array<pollfd, 4> waits{{{receiving_ ? child_.output.fd() : -1, POLLIN, 0},
                                {child_.log.fd(), POLLIN, 0},
-                               {child_.exit.fd(), POLLIN, 0},
+                               {receiving_ ? child_.exit.fd() : -1, POLLIN, 0},
                                {unsent() > 0 ? child_.input.fd() : -1, POLLOUT, 0}}};
   const auto& [output, log, exit, input] = waits;
   ::poll(waits.data(), waits.size(), ended() ? 0 : in_milliseconds(patience));
@@ -85,7 +85,7 @@ void Subprocess::drain_log() {
   if (got == 0) close(child_.log);
 }
 
-void Subprocess::close(PipeEnd& end) {
+void Subprocess::close(File& end) {
   if (context_ != nullptr && end.is_open()) context_->forget(end.fd());
   end = {};
 }
@@ -94,9 +94,10 @@ void Subprocess::ask_for_turns() {
   if (context_ == nullptr) return;
   if (child_.log.is_open()) context_->wake_when_readable(child_.log.fd());
   if (ended()) return;
+  if (unsent() > 0) context_->wake_when_writable(child_.input.fd());
+  if (!receiving_) return;
   context_->wake_when_readable(child_.output.fd());
   if (child_.exit.is_open()) context_->wake_when_readable(child_.exit.fd());
-  if (unsent() > 0) context_->wake_when_writable(child_.input.fd());
 }
 
 const std::string& Subprocess::stop(Duration grace) {
@@ -118,7 +119,7 @@ const std::string& Subprocess::stop(Duration grace) {
     drain_log();
   }
   log_.flush();
-  for (PipeEnd* end : {&child_.output, &child_.log, &child_.exit}) close(*end);
+  for (File* end : {&child_.output, &child_.log, &child_.exit}) close(*end);
   return ending_;
 }
 

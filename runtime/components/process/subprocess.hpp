@@ -30,6 +30,9 @@ class Subprocess {
   // Returns whether bytes were received. One call receives at most about a megabyte.
   bool exchange(Duration patience = {});
 
+  // Back-pressure: while false, exchange() leaves the child's output in the pipe, and does not notice its end.
+  void set_receiving(bool receiving) { receiving_ = receiving; }
+
   // The bytes received and not yet consumed. Valid until the next exchange().
   std::string_view received() const { return incoming_.view().substr(consumed_); }
   void consume(size_t bytes) { consumed_ += bytes; }
@@ -49,7 +52,7 @@ class Subprocess {
   void send();
   bool receive();
   void drain_log();
-  void close(PipeEnd& end);
+  void close(File& end);
   void ask_for_turns();
 
   Context* context_;
@@ -59,6 +62,7 @@ class Subprocess {
   Buffer incoming_;
   size_t sent_ = 0;
   size_t consumed_ = 0;
+  bool receiving_ = true;
   std::string ending_;
 };
 
