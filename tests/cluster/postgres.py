@@ -1,4 +1,4 @@
-"""A real PostgreSQL server on loopback. `from postgres import postgres` gives a test an empty database in it."""
+"""A real PostgreSQL server on loopback. With `pytest_plugins = ["postgres"]`, a test gets an empty database in it."""
 
 import contextlib
 import functools
@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import PATIENCE, free_port, json_lines, wait_until
 
-PASSWORD = "correct-horse-battery"
+from harness import PATIENCE, free_port, json_lines, wait_until
 
 
 @functools.cache
@@ -26,6 +25,8 @@ def program(name: str) -> Path:
 
 
 class Postgres:
+    password = "correct-horse-battery"
+
     def __init__(self, folder: Path, durable: bool) -> None:
         self.port = free_port()
         self.database = "postgres"
@@ -38,7 +39,7 @@ class Postgres:
         if os.geteuid() == 0:
             shutil.chown(folder, "postgres")
             self._as_owner |= {"user": "postgres", "group": "postgres", "extra_groups": []}
-        (folder / "password").write_text(PASSWORD)
+        (folder / "password").write_text(self.password)
         (folder / "password").chmod(0o644)
         options = ["--username=tester", "--pwfile=password", "--auth=password", "--encoding=UTF8", "--no-locale"]
         initdb = [str(program("initdb")), "--no-sync", *options, "data"]
@@ -46,7 +47,7 @@ class Postgres:
 
     @property
     def url(self) -> str:
-        return f"postgresql://tester:{PASSWORD}@127.0.0.1:{self.port}/{self.database}"
+        return f"postgresql://tester:{self.password}@127.0.0.1:{self.port}/{self.database}"
 
     def start(self) -> None:
         """Returns once it takes connections. Does nothing if it is up."""
@@ -105,17 +106,14 @@ def running_postgres(durable: bool = False) -> Iterator[Postgres]:
             server.stop()
 
 
+@pytest.fixture(scope="session")
+def postgres_server() -> Iterator[Postgres]:
+    with running_postgres() as server:
+        yield server
+
+
 @pytest.fixture
-def postgres(request: pytest.FixtureRequest) -> Postgres:
-    server = _shared_server(request.config)
-    server.start()
-    server.use_new_database()
-    return server
-
-
-@functools.cache
-def _shared_server(config: pytest.Config) -> Postgres:
-    """Not a fixture itself, so that a test file has only one name to import."""
-    stack = contextlib.ExitStack()
-    config.add_cleanup(stack.close)
-    return stack.enter_context(running_postgres())
+def postgres(postgres_server: Postgres) -> Postgres:
+    postgres_server.start()
+    postgres_server.use_new_database()
+    return postgres_server

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "runtime/sdk/bolt.hpp"
+#include "runtime/sdk/committing_bolt.hpp"
 
 namespace stormlite {
 
@@ -21,6 +21,7 @@ struct BatchId {
 struct Row {
   size_t stream;  // a position in TaskInfo::inputs
   TupleView values;
+  Place place;
 };
 
 // Committed tuples, at least one, in the order in which they were applied.

@@ -40,9 +40,9 @@ class PublishingSink final : public CommittingBolt {
 
   void check(const Input& input) override { destination_->check(input); }
 
-  void apply(const Input& input, Origin /*origin*/, CommitOutput& /*out*/) override {
-    append_row(block_, input);
-    if (++block_rows_ >= traits_.batch_rows || block_.size() >= traits_.batch_bytes) close_batch();
+  void apply(const Input& input, Origin /*origin*/, CommitOutput& out) override {
+    batch_.add(input, out.place());
+    if (batch_.rows() >= traits_.batch_rows || batch_.block().size() >= traits_.batch_bytes) close_batch();
   }
 
   void flush(CommitOutput& out) override { regulate(out); }
@@ -54,7 +54,7 @@ class PublishingSink final : public CommittingBolt {
   }
 
   std::string save(CheckpointId checkpoint) override {
-    if (block_rows_ > 0) close_batch();
+    if (batch_.rows() > 0) close_batch();
     if (open_file_) seal_segment(checkpoint);
     asked_for_checkpoint_ = false;
     retiring_.insert(retiring_.end(), published_.begin(), published_.end());
@@ -72,6 +72,11 @@ class PublishingSink final : public CommittingBolt {
       remove(files.published);
     }
     context_.wake_at(context_.now());
+  }
+
+  std::optional<CheckpointId> oldest_unpublished() const override {
+    if (state_.segments.empty()) return std::nullopt;
+    return state_.segments.front().checkpoint;
   }
 
   bool settled() const override {
@@ -112,9 +117,8 @@ class PublishingSink final : public CommittingBolt {
 
   void close_batch() {
     if (!open_file_) open_file_.emplace(open_segment_file(task_.data_folder, task_.index));
-    append_block(*open_file_, block_.view());
-    block_.clear();
-    block_rows_ = 0;
+    append_block(*open_file_, batch_.block());
+    batch_.clear();
     ++open_batches_;
     ++uncommitted_;
   }
@@ -142,7 +146,8 @@ class PublishingSink final : public CommittingBolt {
 
   void hear(Publisher::News news, CommitOutput& out) {
     for (const std::vector<Rejection>& rejections : news.published) {
-      for (const Rejection& row : rejections) out.dead_letter(row.stream, TupleView(row.values), row.error);
+      for (const Rejection& row : rejections)
+        out.dead_letter(row.stream, TupleView(row.values), row.error, {row.place_prefix, row.position});
       unsaved_dead_letters_ |= !rejections.empty();
       last_progress_ = context_.now();
       --publishing_;
@@ -182,8 +187,8 @@ class PublishingSink final : public CommittingBolt {
     const bool accepting = outage_.empty() && uncommitted_ + publishing_ < most_spooled_batches;
     if (accepting != accepting_) out.set_accepting(accepting_ = accepting);
     // An early checkpoint helps only if the destination is about to run out of work.
-    const bool starving =
-        (block_rows_ > 0 || open_batches_ > 0) && outage_.empty() && publishing_ <= std::max(size_t{1}, open_batches_);
+    const bool starving = (batch_.rows() > 0 || open_batches_ > 0) && outage_.empty() &&
+                          publishing_ <= std::max(size_t{1}, open_batches_);
     if ((starving || unsaved_dead_letters_) && !std::exchange(asked_for_checkpoint_, true))
       context_.request_checkpoint(true);
   }
@@ -194,8 +199,7 @@ class PublishingSink final : public CommittingBolt {
   const Destination::Traits traits_;
   std::shared_ptr<Publisher> publisher_;
 
-  Buffer block_;
-  size_t block_rows_ = 0;
+  RowEncoder batch_;
   std::optional<OutputFile> open_file_;
   size_t open_batches_ = 0;
 

@@ -58,7 +58,8 @@ bool SegmentReader::load() {
 }
 
 void SegmentReader::reject(const Row& row, std::string_view error) {
-  rejections_.push_back({row.stream, std::string(row.values.encoded()), std::string(error)});
+  rejections_.push_back({row.stream, std::string(row.values.encoded()), std::string(error),
+                         std::string(row.place.prefix), row.place.position});
 }
 
 void SegmentReader::keep_rejections() {

@@ -8,6 +8,8 @@ struct Rejection {
   size_t stream = 0;
   std::string values;
   std::string error;
+  std::string place_prefix;
+  uint64_t position = 0;
 };
 
 // Walks the batches of a committed segment, and notes beside it which are published, so that a restart goes on from

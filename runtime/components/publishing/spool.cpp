@@ -62,9 +62,12 @@ std::optional<std::string_view> read_block(const OutputFile& file, uint64_t& off
 
 void decode_rows(std::string_view block, std::vector<Row>& rows) {
   rows.clear();
+  std::string_view prefix;
   for (Reader reader(block); !reader.done();) {
-    const size_t stream = reader.get<uint16_t>();
-    rows.push_back({stream, TupleView(reader.take(reader.get<uint32_t>()))});
+    const auto header = reader.get<RowEncoder::Header>();
+    const TupleView values(reader.take(header.size));
+    if (header.has_prefix) prefix = reader.take(reader.get<uint32_t>());
+    rows.push_back({header.stream, values, {prefix, header.position}});
   }
 }
 

@@ -41,11 +41,45 @@ void append_block(OutputFile& file, std::string_view bytes);
 // Moves `offset` past the block. Returns nothing at the end of the file, and if the block is cut short or damaged.
 std::optional<std::string_view> read_block(const OutputFile& file, uint64_t& offset, Buffer& into);
 
-inline void append_row(Buffer& block, const Input& input) {
-  const std::string_view values = input.values.encoded();
-  char* to = block.extend(sizeof(uint16_t) + sizeof(uint32_t) + values.size());
-  copy_bytes(store(store(to, static_cast<uint16_t>(input.stream)), static_cast<uint32_t>(values.size())), values);
-}
+// Gathers the rows of one batch. The prefix of their places is written only where it changes.
+class RowEncoder {
+ public:
+  struct [[gnu::packed]] Header {
+    uint16_t stream;
+    bool has_prefix;
+    uint32_t size;
+    uint64_t position;
+  };
+
+  size_t rows() const { return rows_; }
+  std::string_view block() const { return block_.view(); }
+
+  void add(const Input& input, Place place) {
+    const std::string_view values = input.values.encoded();
+    const bool new_prefix = place.prefix != prefix_;
+    block_.put(
+        Header{static_cast<uint16_t>(input.stream), new_prefix, static_cast<uint32_t>(values.size()), place.position});
+    block_.append(values);
+    if (new_prefix) {
+      prefix_ = place.prefix;
+      block_.put(static_cast<uint32_t>(prefix_.size()));
+      block_.append(prefix_);
+    }
+    ++rows_;
+  }
+
+  void clear() {
+    block_.clear();
+    prefix_.clear();
+    rows_ = 0;
+  }
+
+ private:
+  Buffer block_;
+  std::string prefix_;
+  size_t rows_ = 0;
+};
+
 void decode_rows(std::string_view block, std::vector<Row>& rows);
 
 }  // namespace stormlite

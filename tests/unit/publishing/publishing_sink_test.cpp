@@ -98,8 +98,10 @@ TEST_CASE_METHOD(Fixture, "an outage is back-pressure with a reason, until it en
   CHECK(sink.tasks[0].obstacle == "the server is down");
   CHECK_FALSE(sink.tasks[0].accepting);
   CHECK_FALSE(sink.tasks[0].bolt().settled());
+  CHECK(sink.tasks[0].bolt().oldest_unpublished() == CheckpointId{1});
   server.down = false;
   sink.settle();
+  CHECK_FALSE(sink.tasks[0].bolt().oldest_unpublished());
   CHECK(sink.tasks[0].obstacle.empty());
   CHECK(sink.tasks[0].accepting);
 }

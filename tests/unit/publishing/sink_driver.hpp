@@ -26,7 +26,12 @@ class DrivenTask final : public Context, public CommitOutput {
   void request_checkpoint(bool soon) override { wants_checkpoint |= soon; }
   void set_obstacle(std::string_view text) override { obstacle = text; }
   void set_accepting(bool yes) override { accepting = yes; }
-  void dead_letter(size_t, TupleView values, std::string_view) override { dead.push_back(values[0].integer()); }
+  void dead_letter(size_t, TupleView values, std::string_view, Place from) override {
+    dead.push_back(values[0].integer());
+    CHECK(from.text() == place_of(dead.back()).text());
+  }
+  Place place() const override { return place_of(applying); }
+  static Place place_of(int64_t number) { return {number % 4 < 2 ? "a:" : "b:", static_cast<uint64_t>(number)}; }
 
   void wake_at(Instant) override {}
   void wake_when_readable(int) override {}
@@ -44,6 +49,7 @@ class DrivenTask final : public Context, public CommitOutput {
 
   std::unique_ptr<Component> component;
   Instant time;
+  int64_t applying = 0;
   bool wants_checkpoint = false;
   bool accepting = true;
   std::string obstacle;
@@ -81,6 +87,7 @@ class SinkDriver {
 
   void apply(int64_t number, size_t task = 0) {
     const TupleBuilder tuple{number};
+    tasks[task].applying = number;
     tasks[task].bolt().apply({.values = tuple.view()}, {}, tasks[task]);
     tasks[task].bolt().flush(tasks[task]);
   }
