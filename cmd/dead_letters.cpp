@@ -6,6 +6,7 @@
 #include "cmd/figures.hpp"
 #include "cmd/named_run.hpp"
 #include "cmd/terminal.hpp"
+#include "runtime/run/manifest.hpp"
 #include "runtime/run/store.hpp"
 
 namespace stormlite {
@@ -56,6 +57,7 @@ bool announce_change(const RunFolder& folder, const Store& store) {
 }
 
 void retry_dead_letters(const RunFolder& folder, Store& store, const std::vector<DeadLetterId>& ids) {
+  if (!store.manifest().tracked) throw UsageError(R"(dead letters of a run with "ackers": 0 cannot be retried)");
   const uint64_t asked = ids.empty() ? store.dead_letter_count() : ids.size();
   const uint64_t marked = store.mark_for_retry(ids);
   if (marked < asked)

@@ -21,8 +21,10 @@ std::string counted(uint64_t number, std::string_view noun) {
 std::string compact(double number) {
   if (number < 9.95) return fmt::format("{:g}", std::round(number * 10) / 10);
   if (number < 999.5) return fmt::format("{:.0f}", number);
-  for (const char prefix : {'k', 'M', 'G', 'T'})
-    if ((number /= 1000) < 999.5) return fmt::format("{:.3g}{}", number, prefix);
+  for (const char prefix : {'k', 'M', 'G', 'T'}) {
+    number /= 1000;
+    if (number < 999.5) return fmt::format("{:.3g}{}", number, prefix);
+  }
   return fmt::format("{:.0f}T", number);
 }
 

@@ -37,6 +37,7 @@ struct Manifest {
   std::string run_id;
   CheckpointId checkpoint{};
   bool finished = false;
+  bool tracked = true;            // with "ackers": 0 only dead letters are stored
   std::optional<uint64_t> limit;  // set for a trial
   uint64_t dead_letters = 0;
   int64_t last_dead_letter = 0;

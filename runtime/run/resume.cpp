@@ -52,6 +52,7 @@ std::optional<std::string> reason_to_start_afresh(const Topology& topology, cons
   const Manifest& saved = earlier.manifest;
   if (number_of(saved.checkpoint) == 0) return "";
   if (fresh) return "--fresh was given";
+  if (!saved.tracked) return R"(the last run had "ackers": 0)";
   if (saved.finished && !earlier.has_retries) return "the last run finished";
   if (saved.limit && saved.limit != topology.limit) return "the last run was a trial";
   if (topology.limit && !saved.limit)

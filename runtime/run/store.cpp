@@ -76,6 +76,7 @@ void Store::commit(CheckpointId checkpoint, const Layout& layout, std::span<cons
   tables_->change_and_seal([&](Manifest& stored) {
     stored.checkpoint = checkpoint;
     stored.finished = false;
+    stored.tracked = layout.settings().ackers > 0;
     stored.limit = layout.topology().limit;
     for (const Snapshot& snapshot : snapshots) {
       const TaskPlan& task = layout.task(snapshot.task);
