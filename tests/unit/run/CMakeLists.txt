@@ -1,0 +1,1 @@
+stormlite_test(run LINKS stormlite_run)
