@@ -89,6 +89,11 @@ std::vector<OptionSpec> common_keys(Section section) {
   return keys;
 }
 
+std::map<std::string, MoreOptions>& open_types() {
+  static std::map<std::string, MoreOptions> types;
+  return types;
+}
+
 std::string_view name_of(Section section) { return section == Section::spouts ? "spout" : "bolt"; }
 
 std::string describe(const OptionSpec& spec) {

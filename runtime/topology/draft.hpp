@@ -18,6 +18,7 @@ struct DraftInput {
 struct DraftComponent {
   const Node* node;
   Section section;
+  std::optional<std::vector<OptionSpec>> specs;  // of its type's options, if they are known
   CheckedObject keys;
   std::vector<DraftInput> inputs;
   ComponentPlan plan{};       // its type is nullptr if unknown

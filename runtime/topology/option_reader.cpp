@@ -89,8 +89,16 @@ CheckedObject OptionReader::read(const Node& object, const std::vector<OptionSpe
         mistakes_.add(object.key.empty() ? object.place : object.key_place,
                       fmt::format("{} needs \"{}\": {}", owner, spec.name, spec.help));
     }
-    if (!value && !spec.default_json.empty())
-      value = convert(parse_fragment(spec.default_json, {.place = object.place}).value(), spec);
+    if (!value && !spec.default_json.empty()) {
+      value = parse_fragment(spec.default_json, {});
+      if (!value || !fit(*value, spec)) {
+        mistakes_.add(object.place,
+                      fmt::format("the type of {} declares the default {} for \"{}\", which is not JSON for {}", owner,
+                                  spec.default_json, spec.name, describe(spec)));
+        checked.refused.insert(spec.name);
+        continue;
+      }
+    }
     if (!value) continue;
     TupleBuilder encoded;
     value->encode(encoded);
@@ -105,8 +113,9 @@ void OptionReader::match_keys(const Node& object, const std::vector<OptionSpec>&
   std::vector<std::string> names;
   names.reserve(specs.size());
   for (const OptionSpec& spec : specs) names.push_back(spec.name);
+  const std::set<std::string_view> known(names.begin(), names.end());
   for (const Node& member : object.children) {
-    if (std::ranges::count(names, member.key) > 0) {
+    if (known.contains(member.key)) {
       checked.members[member.key] = &member;
       continue;
     }

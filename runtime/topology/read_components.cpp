@@ -23,18 +23,12 @@ class ComponentReader {
                                                     draft_.title(), node_.shown()));
     std::vector<OptionSpec> specs = common_keys(draft_.section);
     draft_.plan.type = find_type();
-    if (draft_.plan.type != nullptr) {
-      specs.insert(specs.end(), draft_.plan.type->options.begin(), draft_.plan.type->options.end());
-    } else {
-      // Nothing can be said of an unknown type's options.
-      for (const Node& member : node_.children)
-        if (std::ranges::count(specs, member.key, &OptionSpec::name) == 0)
-          specs.push_back({member.key, OptionKind::any});
-    }
-    draft_.keys = reader_.read(node_, specs, draft_.title());
+    if (draft_.plan.type != nullptr) draft_.specs = option_specs(*draft_.plan.type);
+    if (draft_.specs) specs.insert(specs.end(), draft_.specs->begin(), draft_.specs->end());
+    draft_.keys = reader_.read(node_, draft_.specs ? specs : with_any_other_key(specs), draft_.title());
     draft_.plan.parallelism = draft_.keys.options.integer("parallelism");
-    if (draft_.plan.type != nullptr)
-      for (const OptionSpec& spec : draft_.plan.type->options)
+    if (draft_.specs)
+      for (const OptionSpec& spec : *draft_.specs)
         if (draft_.keys.options.has(spec.name))
           draft_.plan.options.set(spec.name, draft_.keys.options.value(spec.name));
     const Node* inputs = draft_.keys.member("inputs");
@@ -42,6 +36,31 @@ class ComponentReader {
   }
 
  private:
+  // For as long as the options are unknown, nothing can be said against any key.
+  std::vector<OptionSpec> with_any_other_key(const std::vector<OptionSpec>& known) const {
+    std::vector<OptionSpec> specs = known;
+    for (const Node& member : node_.children)
+      if (std::ranges::count(known, member.key, &OptionSpec::name) == 0) specs.push_back({member.key, OptionKind::any});
+    return specs;
+  }
+
+  std::optional<std::vector<OptionSpec>> option_specs(const ComponentType& type) {
+    const auto open = open_types().find(type.name);
+    if (open == open_types().end()) return type.options;
+    draft_.keys = reader_.read(node_, with_any_other_key(type.options), draft_.title());
+    if (!draft_.keys.refused.empty()) return std::nullopt;
+    std::string why;
+    try {
+      std::vector<OptionSpec> specs = open->second(draft_.section, draft_.keys.options);
+      specs.insert(specs.begin(), type.options.begin(), type.options.end());
+      return specs;
+    } catch (const Error& error) {
+      why = error.what();
+    }
+    mistakes_.add(draft_.place_of(type.options.front().name), fmt::format("{}: {}", draft_.title(), why));
+    return std::nullopt;
+  }
+
   const ComponentType* find_type() {
     const Node* name = node_.find("type");
     if (name == nullptr || name->broken || !name->is(Type::text)) return nullptr;

@@ -42,7 +42,7 @@ bool find_input_streams(DraftComponent& draft, const Drafts& drafts, Mistakes& m
 
 // A shape seldom depends on an amount, so a wrong one need not hide the mistakes downstream.
 bool can_be_described(const DraftComponent& draft) {
-  return draft.plan.type != nullptr && std::ranges::none_of(draft.plan.type->options, [&](const OptionSpec& spec) {
+  return draft.specs && std::ranges::none_of(*draft.specs, [&](const OptionSpec& spec) {
            const bool is_amount =
                spec.kind == OptionKind::integer || spec.kind == OptionKind::number || spec.kind == OptionKind::duration;
            return draft.keys.refused.contains(spec.name) && (spec.required || !is_amount);
