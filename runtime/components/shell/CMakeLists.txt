@@ -1,0 +1,1 @@
+stormlite_library(shell WHOLE LINKS stormlite_process)

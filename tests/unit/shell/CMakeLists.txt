@@ -1,0 +1,1 @@
+stormlite_test(shell LINKS stormlite_shell)
