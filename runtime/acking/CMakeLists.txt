@@ -1,0 +1,1 @@
+stormlite_library(acking LINKS stormlite_sdk)

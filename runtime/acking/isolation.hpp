@@ -1,0 +1,99 @@
+// Decides when a failed message is tried again, and when it is dead.
+//
+// A failure may be the record's fault, a neighbour's (in a batch, or in a crash), or nobody's (a database is down).
+// So a message that nears its last attempt, or was in flight in a repeated crash, or fails amid an outage, becomes a
+// suspect. Suspects run in trials, with nothing else in flight: one at first, twice as many after a clean trial, half
+// as many after a failed one. A message dies only when it fails alone, at a task that has acked another message since
+// it first failed, and that is not failing everything.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "runtime/acking/failure.hpp"
+#include "runtime/sdk/spout.hpp"
+
+namespace stormlite {
+
+// The pause after the n-th failure in a row: none after the first, then doubling from 10 ms to 2 s.
+Duration back_off(uint32_t failures);
+
+class Isolation {
+ public:
+  struct Case {
+    uint32_t attempts = 0;
+    uint32_t strikes = 0;  // the attempts that count against it
+    Instant first_failure{};
+    Failure last;
+    bool failed_alone = false;
+    uint32_t company = 0;  // messages that had begun to fail at that task since its last success
+    bool suspect = false;
+  };
+
+  explicit Isolation(std::optional<uint32_t> max_attempts) : max_attempts_(max_attempts) {}
+
+  // Records a failure, and does not yet schedule the message.
+  void record(MessageNumber number, Failure failure, bool alone);
+  void record_rejection(MessageNumber number, Failure failure);
+  void suspect(MessageNumber number) { cases_[number].suspect = true; }
+  // Whether the message should now become a dead letter.
+  bool is_condemned(MessageNumber number) const;
+  const Case* case_of(MessageNumber number) const;
+  // These messages are decided. True if any of them had failed before.
+  bool close(MessageNumber first, size_t count);
+  void note_success() { outage_ = false; }
+  // With no more input to probe with, a task's earlier acks have to serve as the evidence.
+  void note_end_of_input() { input_ended_ = true; }
+
+  void schedule(MessageNumber number, Instant due);
+  // For a retry that its bolt asked for: it is no suspect for that.
+  void postpone(MessageNumber number, Instant due) { replays_.emplace(due, number); }
+  MessageNumber take_replay() { return replays_.extract(replays_.begin()).value().second; }
+  size_t queued_replays() const { return replays_.size(); }
+  Instant next_replay() const { return replays_.empty() ? never : replays_.begin()->first; }
+  Instant next_trial() const { return suspects_.empty() ? never : std::max(suspects_.begin()->first, resume_at_); }
+
+  std::vector<MessageNumber> begin_trial(Instant now, size_t most);
+  bool in_trial() const { return trial_members_ > 0; }
+  bool in_solo_trial() const { return trial_members_ == 1; }
+  // Nothing of the trial is in flight any more.
+  void end_trial(Instant now);
+  // A death has cut the trial short, if there was one. After a repeated crash, the next is to have `next_size`.
+  void cancel_trial(std::optional<size_t> next_size);
+
+  // During an outage, fresh messages go out only as probes: a few after each failed trial.
+  bool in_outage() const { return outage_; }
+  size_t probes() const { return probes_; }
+  void use_probes(size_t count) { probes_ -= std::min(count, probes_); }
+  // The last failure was one that further attempts will not settle unless something outside changes.
+  bool is_hopeless() const { return hopeless_; }
+
+ private:
+  using Queue = std::set<std::pair<Instant, MessageNumber>>;
+  struct Streak {
+    Instant since_success{};
+    uint32_t newcomers = 0;
+  };
+
+  bool looks_like_outage(const Case& failed) const;
+  bool has_witness(const Case& failed) const;
+
+  std::optional<uint32_t> max_attempts_;
+  std::map<MessageNumber, Case> cases_;
+  std::map<TaskId, Streak> streaks_;
+  Queue replays_;
+  Queue suspects_;
+  bool input_ended_ = false;
+
+  size_t trial_size_ = 1;
+  size_t trial_members_ = 0;
+  bool trial_failed_ = false;
+  uint32_t fruitless_trials_ = 0;
+  Instant resume_at_{};
+  size_t probes_ = 0;
+  bool outage_ = false;
+  bool hopeless_ = false;
+};
+
+}  // namespace stormlite
