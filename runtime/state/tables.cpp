@@ -1,0 +1,97 @@
+// A chunk is values: the table's name, then for each entry its key as a list and its packed value, or for an erased
+// one its key as bytes.
+#include "runtime/state/tables.hpp"
+
+#include "runtime/sdk/state_table.hpp"
+
+namespace stormlite {
+namespace {
+
+constexpr size_t chunk_bytes = size_t{1} << 20;
+// A sweep starts once the log has twice the live entries and this many more.
+constexpr size_t tolerated_waste = 4096;
+// Slots swept for each changed entry, which bounds the log at about three times the live entries.
+constexpr size_t sweep_pace = 2;
+
+class ChunkLog final : public StateTableBase::Log {
+ public:
+  ChunkLog(const std::string& table, std::vector<std::string>& chunks) : table_(table), chunks_(chunks) {}
+
+  void erased(TupleView key) override { next_entry().add(Value::of_bytes(key.encoded())); }
+  TupleBuilder& changed(TupleView key) override {
+    next_entry().add(Value::of_list(key));
+    return chunk_;
+  }
+  void close() {
+    if (chunk_.encoded_size() > 0) chunks_.push_back(chunk_.str());
+    chunk_.clear();
+  }
+  size_t entries() const { return entries_; }
+
+ private:
+  TupleBuilder& next_entry() {
+    if (chunk_.encoded_size() >= chunk_bytes) close();
+    if (chunk_.encoded_size() == 0) chunk_.add(table_);
+    ++entries_;
+    return chunk_;
+  }
+
+  const std::string& table_;
+  std::vector<std::string>& chunks_;
+  TupleBuilder chunk_;
+  size_t entries_ = 0;
+};
+
+}  // namespace
+
+void Tables::attach(StateTableBase& table) {
+  tables_.push_back({&table});
+  if (saved_.size() == parallelism_) {
+    for (const std::string& chunk : saved_[index_].chunks) restore(table, chunk, false);
+    return;
+  }
+  for (const SavedTask& task : saved_)
+    for (const std::string& chunk : task.chunks) restore(table, chunk, true);
+}
+
+void Tables::restore(StateTableBase& table, std::string_view chunk, bool from_other_tasks) {
+  Reader reader(chunk);
+  if (Value::decode(reader).text() != table.name) return;
+  while (!reader.done()) {
+    const Value entry = Value::decode(reader);
+    const TupleView key(entry.content());
+    if (entry.is(Type::list)) table.restore(key, reader, from_other_tasks);
+    const bool is_foreign = from_other_tasks && owner_of(hash_key(key, table.grouped_by), parallelism_) != index_;
+    if (is_foreign || !entry.is(Type::list)) table.restore_erasure(key);
+    logged_entries_ += from_other_tasks ? 0 : 1;
+  }
+}
+
+void Tables::save(CheckpointId checkpoint, Snapshot& into) {
+  size_t live = 0;
+  for (const Attached& attached : tables_) live += attached.table->size();
+  if (!sweeping_since_ && logged_entries_ > 2 * live + tolerated_waste) {
+    sweeping_since_ = checkpoint;
+    logged_before_sweep_ = logged_entries_;
+    for (Attached& attached : tables_) attached.sweep_cursor = 0;
+  }
+
+  bool swept = true;
+  for (Attached& attached : tables_) {
+    StateTableBase& table = *attached.table;
+    ChunkLog log(table.name, into.saved.chunks);
+    // The sweep goes first, while the table still knows which entries it is about to log anyway.
+    if (sweeping_since_)
+      swept &= table.sweep(log, attached.sweep_cursor, sweep_pace * table.changes() + tolerated_waste);
+    table.save_changes(log);
+    log.close();
+    logged_entries_ += log.entries();
+  }
+
+  if (sweeping_since_ && swept) {
+    into.drop_chunks_before = std::exchange(sweeping_since_, std::nullopt);
+    logged_entries_ -= logged_before_sweep_;
+  }
+}
+
+}  // namespace stormlite
