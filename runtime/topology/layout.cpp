@@ -10,6 +10,7 @@ namespace stormlite {
 Layout::Layout(const Topology& topology) : topology_(topology) {
   add_tasks();
   trace_reach();
+  for (size_t worker = 0; worker < workers_.size(); ++worker) worker_ids_.push_back(static_cast<WorkerId>(worker));
 }
 
 void Layout::add_tasks() {

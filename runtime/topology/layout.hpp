@@ -18,6 +18,7 @@ struct TaskPlan {
   std::vector<TaskId> sources;  // the sources that reach this task; for an acker, all that have any reach
 
   bool is_source() const { return component != nullptr && component->is_source(); }
+  bool is_spout() const { return component != nullptr && component->is_spout(); }
   bool has_role(Role role) const { return component != nullptr && component->shape.role == role; }
 };
 
@@ -36,6 +37,7 @@ class Layout {
   const std::vector<TaskId>& ackers() const { return ackers_; }
 
   size_t worker_count() const { return workers_.size(); }
+  const std::vector<WorkerId>& workers() const { return worker_ids_; }
   const std::vector<TaskId>& tasks_of(WorkerId worker) const { return workers_.at(number_of(worker)); }
   // "words:0, words:1"
   std::string name_of(WorkerId worker) const;
@@ -53,6 +55,7 @@ class Layout {
   std::vector<TaskPlan> tasks_;
   std::vector<TaskId> ackers_;
   std::vector<std::vector<TaskId>> workers_;
+  std::vector<WorkerId> worker_ids_;
 };
 
 }  // namespace stormlite

@@ -1,0 +1,1 @@
+stormlite_library(task LINKS stormlite_acking stormlite_state stormlite_topology)

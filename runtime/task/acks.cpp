@@ -1,0 +1,72 @@
+#include "runtime/task/acks.hpp"
+
+#include "runtime/tuple/pack.hpp"
+
+namespace stormlite {
+
+Failure failure_from_exception() {
+  try {
+    throw;
+  } catch (const Fatal&) {
+    throw;
+  } catch (const Restart&) {
+    throw;
+  } catch (const Reject& reject) {
+    return {.kind = Failure::Kind::rejected, .error = reject.what()};
+  } catch (const RetryLater& retry) {
+    return {.kind = Failure::Kind::retry_later, .error = retry.what(), .retry_after = retry.after};
+  } catch (const std::exception& error) {
+    return {.error = error.what()};
+  } catch (...) {
+    return {.error = "it threw something that is not a std::exception"};
+  }
+}
+
+void Acks::fail(std::span<const RootId> roots, Failure failure) {
+  constexpr size_t longest_error = size_t{16} << 10;
+  failure.error = task_.site.layout.topology().redact(std::move(failure.error));
+  failure.error.resize(std::min(failure.error.size(), longest_error));
+  failure.task = task_.plan.id;
+  failure.at = stamp_ + Duration(1);
+  stamp_ += Duration(2);
+  task_.board.failed.add(1);
+  task_.board.last_error.set(failure.error);
+
+  for (const RootId root : roots) {
+    if (root == RootId::untracked) {
+      if (task_.may_report("fail"))
+        task_.report_event("fail", "failed an untracked tuple, which is lost: " + failure.error);
+      continue;
+    }
+    failed_root_ = root;
+    task_.board.successes.retract(root);
+    failure.last_success = task_.board.successes.last_other_than(root);
+    Buffer frame = new_frame();
+    frame.put(root);
+    frame.append(packed(failure));
+    task_.send(FrameKind::fail, task_.site.layout.ackers()[acker_for(serial_of(root), frames_.size())],
+               std::move(frame));
+  }
+}
+
+void Acks::watch(TaskId source) {
+  const bool tracked = source != TaskId{};
+  if (tracked && !std::ranges::binary_search(task_.plan.sources, source))
+    throw_malformed("a tuple belongs to a source that cannot reach this task");
+  watched_source_ = source;
+  abandoned_below_ = tracked ? &task_.site.board[source].source.abandoned_below : &nothing_abandoned_;
+}
+
+void Acks::send(size_t acker) {
+  const size_t size = frames_[acker].size();
+  task_.send(FrameKind::acks, task_.site.layout.ackers()[acker], std::move(frames_[acker]));
+  frames_[acker].reserve(size);
+}
+
+void Acks::flush() {
+  start_root(RootId::untracked);
+  for (size_t acker = 0; acker < frames_.size(); ++acker)
+    if (!frames_[acker].empty()) send(acker);
+}
+
+}  // namespace stormlite

@@ -1,0 +1,145 @@
+// A task's way out: it picks the receivers of each tuple, writes the tuple into their frames, and keeps their credit.
+//
+// Credit is soft. What has been emitted is always sent, and the receiver always reads it; but while a receiver has a
+// window's worth unconsumed, the sender starts no new work. So nothing ever waits in a socket behind tuples.
+#pragma once
+
+#include "runtime/task/task.hpp"
+#include "runtime/task/tuples.hpp"
+
+namespace stormlite {
+
+// A receiver starts its senders small, and widens their windows as it shows that it keeps up.
+inline constexpr size_t first_window_bytes = 1024;
+
+class Router {
+ public:
+  explicit Router(Task& task);
+
+  // Throws Error unless an emit on this stream, with this many fields and perhaps a direct target, is in order.
+  void check(StreamId stream, size_t fields) const {
+    if (number_of(stream) >= streams_.size() || streams_[number_of(stream)].fields != fields ||
+        streams_[number_of(stream)].direct) [[unlikely]]
+      check(stream, fields, std::nullopt);
+  }
+  void check(StreamId stream) const {
+    if (number_of(stream) >= streams_.size() || streams_[number_of(stream)].direct) [[unlikely]]
+      check(stream, std::nullopt, std::nullopt);
+  }
+  void check(const Emission& emission) const { check(emission.stream, emission.values.size(), emission.direct_to); }
+
+  // Sends a tuple within the tree of `root`, and returns the XOR of the edges that this made.
+  template <class Tuple>
+  Edges send(StreamId stream, const Tuple& tuple, RootId root) {
+    Edges made = Edges::none;
+    for (Route& route : streams_[number_of(stream)].routes)
+      for (Channel* channel : choose(route, tuple)) made ^= append(*channel, tuple, root);
+    ++emitted_;
+    return made;
+  }
+  // The general form. Returns the XOR of the edges made for each root.
+  std::span<const Edges> send(const Emission& emission, std::span<const RootId> roots);
+
+  bool blocked() const { return blocked_; }
+  void flush();
+  // Follows the tuples to every receiver.
+  void end(Ending ending);
+  bool ended() const { return ending_.has_value(); }
+
+  void on_credit(const FrameHeader& header, std::string_view body);
+  void peer_replaced(WorkerId peer);
+
+ private:
+  static constexpr RootId no_bundle{UINT64_MAX};
+
+  struct Channel {
+    Buffer frame;
+    RootId bundle_root = no_bundle;
+    size_t bundle_tuples_at = 0;
+    size_t frame_limit = first_window_bytes / 2;
+    bool full = false;
+    uint64_t load = 0;  // tuples, for partial_key
+    size_t window = first_window_bytes;
+    size_t unconsumed = 0;
+    size_t last_frame_bytes = 0;
+    TaskId to{};
+    size_t input = 0;
+  };
+  struct Route {
+    Grouping grouping;
+    std::vector<size_t> key_fields;
+    std::vector<Channel*> channels;  // those that it may choose
+    size_t turn = 0;
+  };
+  struct OutStream {
+    size_t fields;
+    bool direct = false;
+    std::vector<Route> routes;
+  };
+
+  template <class Tuple>
+  std::span<Channel* const> choose(Route& route, const Tuple& tuple) {
+    const std::span<Channel* const> channels = route.channels;
+    if (channels.size() == 1 || route.grouping == Grouping::all) return channels;
+    if (route.key_fields.empty()) return channels.subspan(take_turn(route), 1);
+    uint64_t hash = 0;
+    for (const size_t field : route.key_fields) hash = hash_value(tuple[field], hash);
+    return channels.subspan(
+        route.grouping == Grouping::fields ? owner_of(hash, channels.size()) : lighter_of_two(route, hash), 1);
+  }
+
+  // The next receiver with credit, or else simply the next.
+  static size_t take_turn(Route& route) {
+    for (size_t tries = 0; tries <= route.channels.size(); ++tries) {
+      if (++route.turn >= route.channels.size()) route.turn = 0;
+      if (!route.channels[route.turn]->full) break;
+    }
+    return route.turn;
+  }
+  static size_t lighter_of_two(Route& route, uint64_t hash);
+
+  template <class Tuple>
+  Edges append(Channel& channel, const Tuple& tuple, RootId root) {
+    const Edges made = root == channel.bundle_root ? Edges::none : open_bundle(channel, root, 0);
+    tuple.write(put_tuple_length(channel.frame.extend(framed_size(tuple.size())), tuple.size()));
+    close_tuple(channel, 0);
+    return made;
+  }
+
+  Edges open_bundle(Channel& channel, RootId root, uint32_t flags) {
+    if (channel.frame.empty()) [[unlikely]]
+      start_frame(channel);
+    const Edges edge = root == RootId::untracked ? Edges::none : edge_ids_.next();
+    store(store(store(channel.frame.extend(sizeof(BundleHeader)), root), edge), flags);
+    channel.bundle_root = root;
+    channel.bundle_tuples_at = channel.frame.size();
+    return edge;
+  }
+
+  void close_tuple(Channel& channel, uint32_t flags) {
+    const auto size = static_cast<uint32_t>(channel.frame.size() - channel.bundle_tuples_at);
+    store(channel.frame.data() + channel.bundle_tuples_at - sizeof size, size | flags);
+    if (channel.frame.size() >= channel.frame_limit) [[unlikely]]
+      send_frame(channel);
+  }
+
+  void add_route(const ComponentPlan& subscriber, size_t input);
+  Channel* direct_channel(StreamId stream, TaskId to) const;
+  void append_to_all_roots(Channel& channel, const EncodedTuple& tuple, std::span<const RootId> roots);
+  static void start_frame(Channel& channel);
+  void send_frame(Channel& channel);
+  void send_end(const Channel& channel);
+  void update_fullness(Channel& channel);
+  void check(StreamId stream, std::optional<size_t> fields, std::optional<TaskId> direct_to) const;
+
+  Task& task_;
+  EdgeIds edge_ids_;
+  std::vector<std::unique_ptr<Channel>> channels_;
+  std::vector<OutStream> streams_;
+  std::vector<Edges> made_;
+  uint64_t emitted_ = 0;
+  bool blocked_ = false;
+  std::optional<Ending> ending_;
+};
+
+}  // namespace stormlite

@@ -1,0 +1,290 @@
+// A source when all goes well. source_failures.cpp has the rest.
+#include "runtime/task/source.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/task/acks.hpp"
+#include "runtime/tuple/pack.hpp"
+
+namespace stormlite {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t default_max_pending = 32768;
+// How many messages a source may run ahead of its oldest undecided one.
+constexpr size_t longest_span = size_t{1} << 18;
+// The most messages that an outage draws in as probes.
+constexpr size_t most_probes = 65536;
+
+}  // namespace
+
+Source::Source(Task& task, const Inheritance& inheritance, const command::Begin& begin)
+    : task_(task),
+      board_(task.board.source),
+      tracked_(task.settings().ackers > 0 && !task.plan.reach.empty()),
+      replays_itself_(task.plan.has_role(Role::replaying_spout)),
+      max_pending_(task.settings().max_pending.value_or(default_max_pending)),
+      router_(task),
+      window_(inheritance.sources.empty() ? 0 : inheritance.sources.front().first),
+      verdicts_(task, window_),
+      isolation_(task.settings().max_attempts) {
+  for (const TaskId reached : task.plan.reach)
+    for (const TaskId rival : task.site.layout.task(reached).sources)
+      if (rival != task.plan.id && std::ranges::count(rivals_, rival) == 0) rivals_.push_back(rival);
+  if (const auto found = begin.suspicions.find(task.plan.id); found != begin.suspicions.end())
+    suspicion_ = found->second;
+  isolation_.cancel_trial(suspicion_.trial_size);
+
+  if (const MessageNumber reached = *board_.next_number; reached > window_.first()) {
+    board_.replayed.add(reached - window_.first());
+    task.report_event("replay", fmt::format("replaying {} messages from the checkpoint", reached - window_.first()));
+  }
+  for (Cell<uint64_t>* tally : {&board_.emitted, &board_.acked, &board_.dead}) tally->set(0);
+  for (const SavedSource& saved : inheritance.sources) restore(saved);
+  saved_first_ = window_.first();
+  saved_end_ = counted_until_ = window_.end();
+  publish();
+}
+
+void Source::restore(const SavedSource& saved) {
+  board_.emitted.add(saved.emitted);
+  board_.acked.add(saved.acked);
+  board_.dead.add(saved.dead);
+  verdicts_.restore(saved.notes, saved.first);
+  for (Reader messages(saved.messages); !messages.done();) {
+    const bool dead = Value::decode(messages).boolean();
+    const std::string_view message = Value::decode(messages).bytes();
+    if (!dead && !fits(message, task_.plan.component->shape.streams))
+      throw Fatal("its checkpoint holds tuples with other fields than it now declares; restore them, or use --fresh");
+    has_ids_ |= !id_of(message).empty();
+    copy_bytes(window_.add(message.size()), message);
+    dead ? window_.bury(window_.end() - 1) : queue(window_.end() - 1);
+  }
+}
+
+bool Source::receive(const FrameHeader& header, Frame& frame) {
+  if (header.kind == FrameKind::credit)
+    router_.on_credit(header, frame.body());
+  else if (header.kind == FrameKind::complete || header.kind == FrameKind::fail)
+    answers_.push_back(std::move(frame));
+  else
+    return false;
+  return true;
+}
+
+void Source::obey(const Command& command) {
+  if (const auto* replay = std::get_if<command::Replay>(&command);
+      replay != nullptr && replay->source == task_.plan.id) {
+    // Two deaths can be reported at once, and the later order must not erase the suspects of the earlier.
+    if (!replay_order_ || replay->suspicion.from < replay->suspicion.until) replay_order_ = replay->suspicion;
+  }
+  if (const auto* feed = std::get_if<command::Feed>(&command); feed != nullptr && feed->task == task_.plan.id)
+    std::ranges::copy_if(feed->retries, std::back_inserter(fed_),
+                         [](const Retry& retry) { return retry.letter.kind == DeadLetter::Kind::message; });
+}
+
+void Source::begin_step() {
+  admit_until_ = launch_until_ = 0;
+  if (task_.mode() == Mode::starting || frozen_ || ended()) return answers_.clear();
+  hear_answers();
+  if (replay_order_) on_replay(*std::exchange(replay_order_, std::nullopt));
+  for (const Retry& retry : std::exchange(fed_, {})) {
+    if (!fits(retry.letter.payload, task_.plan.component->shape.streams)) continue;
+    verdicts_.set_place({}, 0);
+    emit_message(retry.letter.payload);
+    retried_.push_back(retry.id);
+  }
+  const bool may_launch = launch_retries();
+  release();
+  find_room(may_launch);
+}
+
+void Source::hear_answers() {
+  for (const Frame& frame : answers_) {
+    Reader body(frame.body());
+    if (frame.header().kind == FrameKind::fail) {
+      const Serial serial = serial_of(body.get<RootId>());
+      on_failure(serial, unpacked<Failure>(body.rest()));
+    } else {
+      while (!body.done()) complete(body.get<SerialRun>());
+    }
+  }
+  answers_.clear();
+}
+
+void Source::complete(SerialRun attempts) {
+  window_.complete(attempts, [&](MessageNumber first, uint64_t count, Instant launched) {
+    board_.acked.add(count);
+    board_.latency.add(task_.now() - launched, count);
+    isolation_.note_success();
+    if (isolation_.close(first, count)) board_.hopeless_since.set({});
+  });
+}
+
+void Source::release() {
+  for (MessageNumber number = window_.first(); has_ids_ && number < window_.end(); ++number) {
+    const Window::State state = window_.state(number);
+    if (state < Window::State::succeeded) break;
+    const std::string_view id = id_of(window_.payload(number));
+    if (given_back_.erase(number) == 0 && !id.empty())
+      decided_ids_.push_back({std::string(id), state == Window::State::succeeded || replays_itself_});
+  }
+  verdicts_.release();
+}
+
+void Source::find_room(bool may_launch) {
+  const auto spare = [](size_t limit, size_t used) { return limit - std::min(limit, used); };
+  size_t room = SIZE_MAX;
+  const auto limit_to = [&](size_t most, Holdup cause) {
+    if (most < room) limit_ = cause;
+    room = std::min(room, most);
+  };
+  const auto is_crowded = [&](TaskId listener) { return *task_.site.board[listener].crowded; };
+  const size_t probes = std::min(isolation_.probes(), spare(most_probes, window_.undecided()));
+
+  if (!may_launch) limit_to(0, router_.blocked() ? Holdup::receiver : Holdup::isolation);
+  if (isolation_.in_outage()) limit_to(probes, Holdup::outage);
+  limit_to(spare(max_pending_, window_.flying() + isolation_.queued_replays()), Holdup::max_pending);
+  limit_to(spare(std::max(longest_span, 2 * max_pending_), window_.end() - window_.first()), Holdup::stuck_message);
+  if (std::ranges::any_of(verdicts_.listeners(), is_crowded)) {
+    limit_to(probes, Holdup::staging);
+    task_.wake_at(task_.now() + 2ms);
+  }
+  admit_until_ = window_.end() + room;
+  launch_until_ = may_launch ? next_suspected() : 0;
+}
+
+Holdup Source::holdup() const {
+  if (has_room()) return Holdup::none;
+  if (window_.end() >= admit_until_) return limit_;
+  return router_.blocked() ? Holdup::receiver : Holdup::stuck_message;
+}
+
+void Source::emit_message(std::string_view message, std::vector<TaskId>* receivers) {
+  const MessageNumber number = window_.end();
+  has_ids_ = has_ids_ || !id_of(message).empty();
+  copy_bytes(window_.add(message.size()), message);
+  // A replaying spout is told where each tuple went, and is never isolated, so its messages do not wait.
+  const bool at_once = number < launch_until_ || (replays_itself_ && !frozen_ && !ended());
+  at_once ? launch(number, receivers) : queue(number);
+}
+
+void Source::launch(MessageNumber number, std::vector<TaskId>* receivers) {
+  const Serial serial = window_.launch(number, task_.now());
+  const RootId roots[] = {root(serial)};
+  Edges edges = Edges::none;
+  for_each_emission(window_.payload(number), [&](Emission emission) {
+    emission.receivers = receivers;
+    edges ^= router_.send(emission, roots)[0];
+  });
+  open(serial, edges);
+}
+
+void Source::start_opens(Serial serial) {
+  constexpr Serial most_in_a_frame = 8192;
+  send_opens();
+  const std::vector<TaskId>& ackers = task_.site.layout.ackers();
+  if (tracked_) opens_to_ = ackers[acker_for(serial, ackers.size())];
+  opens_until_ = ackers.size() > 1 ? (serial / acker_block + 1) * acker_block : serial + most_in_a_frame;
+  opens_.extend(sizeof(FrameHeader));
+  opens_.put(serial);
+}
+
+void Source::send_opens() {
+  const size_t size = opens_.size();
+  if (size > 0 && tracked_) task_.send(FrameKind::opens, opens_to_, std::move(opens_));
+  opens_.clear();
+  opens_.reserve(size);
+  opens_until_ = 0;
+}
+
+void Source::end_step() {
+  if (!tracked_ && window_.flying() > 0) {
+    complete({untracked_from_, window_.next_serial() - untracked_from_});
+    untracked_from_ = window_.next_serial();
+    task_.wake_at(task_.now());
+  }
+  if (!frozen_ && !ended()) release();
+  publish();
+  router_.flush();
+  send_opens();
+  verdicts_.flush();
+}
+
+void Source::publish() {
+  const uint64_t fresh = window_.end() - std::exchange(counted_until_, window_.end());
+  isolation_.use_probes(fresh);
+  board_.emitted.add(fresh);
+  board_.pending.set(window_.undecided());
+  board_.first_undecided.set(window_.first());
+  board_.next_number.set(window_.end());
+  board_.next_serial.set(window_.next_serial());
+  board_.flying.set(window_.flying());
+  if (isolation_.in_trial()) return;
+  board_.flying_from.set(window_.first());
+  board_.flying_until.set(window_.end());
+}
+
+void Source::end_when_drained(Ending ending) {
+  if (ended() || frozen_ || !fed_.empty()) return;
+  const bool stopping = task_.mode() == Mode::draining || ending == Ending::stopped;
+  if (window_.undecided() > 0) {
+    if (!stopping || window_.flying() > 0 || isolation_.queued_replays() > 0) return;
+    ending = Ending::stopped;
+  }
+  release();
+  board_.wants_trial_since.set({});
+  verdicts_.end(ending);
+  router_.end(ending);
+}
+
+void Source::add_dead_letter(DeadLetter letter) {
+  constexpr size_t longest_shown = 400;
+  letter.component = task_.plan.component->name;
+  letter.task_index = task_.plan.index;
+  letter.error = task_.site.layout.topology().redact(std::move(letter.error));
+  if (task_.may_report("dead_letter"))
+    task_.report_event("dead_letter", letter.place + (letter.place.empty() ? "" : ": ") + letter.error,
+                       letter.record.substr(0, longest_shown), letter.bolt);
+  if (letter.kind == DeadLetter::Kind::unreadable) board_.emitted.add(1);
+  if (letter.kind != DeadLetter::Kind::tuple) board_.dead.add(1);
+  letters_.push_back(std::move(letter));
+}
+
+SavedSource Source::mark(const command::Mark& mark, Snapshot& snapshot) {
+  if (!frozen_ && !ended()) release();
+  publish();
+  verdicts_.mark(mark);
+  frozen_ |= mark.last;
+  if (frozen_) admit_until_ = launch_until_ = 0;
+  saved_first_ = window_.first();
+  saved_end_ = window_.end();
+  snapshot.dead_letters = std::exchange(letters_, {});
+  snapshot.retried = std::exchange(retried_, {});
+
+  SavedSource saved{window_.first(), *board_.emitted, *board_.acked, *board_.dead};
+  TupleBuilder messages;
+  for (MessageNumber number = window_.first(); number < window_.end(); ++number) {
+    // One that has succeeded out of turn has not been applied, so after a restart it is as good as new.
+    const Window::State state = window_.state(number);
+    saved.acked -= state == Window::State::succeeded ? 1 : 0;
+    if (replays_itself_) continue;
+    messages.add(state == Window::State::dead);
+    messages.add(Value::of_bytes(window_.payload(number)));
+  }
+  saved.messages = messages.str();
+  if (!replays_itself_) saved.notes = verdicts_.save();
+  return saved;
+}
+
+std::vector<std::string> Source::open_ids() const {
+  std::vector<std::string> ids = failed_ids_;
+  for (const Outcome& outcome : decided_ids_) ids.push_back(outcome.id);
+  for (MessageNumber number = window_.first(); number < window_.end(); ++number)
+    if (const std::string_view id = id_of(window_.payload(number)); !id.empty() && !given_back_.contains(number))
+      ids.emplace_back(id);
+  return ids;
+}
+
+}  // namespace stormlite
