@@ -1,0 +1,1 @@
+stormlite_library(coordination LINKS stormlite_task)

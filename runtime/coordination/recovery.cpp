@@ -1,0 +1,166 @@
+// The coordinator's dealings with workers: starting them, noticing trouble, and recovering from their deaths.
+#include <fmt/core.h>
+
+#include "runtime/coordination/coordinator.hpp"
+
+namespace stormlite {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A link nearly always breaks because its other end has died, and that news takes a moment longer.
+constexpr Duration link_patience = 500ms;
+
+}  // namespace
+
+void Coordinator::begin_epoch() {
+  epoch_ = Epoch{number_of(epoch_) + 1};
+  epoch_at_ = cluster_.now();
+  phase_ = Phase::starting;
+  ended_.clear();
+  retries_fed_.clear();
+  decided_at_round_.clear();
+  last_commit_.reset();
+  for (const TaskPlan& task : layout_.tasks()) board_[task.id].clear_for_new_epoch();
+  for (const WorkerId worker : layout_.workers()) spawn(worker);
+}
+
+command::Begin Coordinator::begin_for(WorkerId worker) {
+  command::Begin begin{epoch_, at(worker).rejoining};
+  for (const TaskId id : layout_.tasks_of(worker)) {
+    const TaskPlan& task = layout_.task(id);
+    if (!task.is_source()) continue;
+    begin.suspicions[id] = blame_.take_suspicion(id);
+    begin.apply_suspicions[id] = blame_.apply_suspicion(id);
+    const ComponentPlan& component = *task.component;
+    if (layout_.settings().ackers > 0 && !begin.saved.contains(component.name))
+      begin.saved[component.name] = cluster_.load(component.name);
+  }
+  return begin;
+}
+
+void Coordinator::spawn(WorkerId id) {
+  Worker& worker = at(id);
+  const bool lives_on = worker.state == State::halted;
+  const bool again = number_of(epoch_) > 1 || worker.start_at != Instant{};
+  worker = {.state = worker.state,
+            .restarts = worker.restarts + (again && !lives_on ? 1 : 0),
+            .rejoining = phase_ != Phase::starting};
+  command::Begin begin = begin_for(id);
+  board_[id].alive_at.set(cluster_.now());
+  board_[id].running.set(TaskId{});
+  lives_on ? cluster_.tell(id, begin) : cluster_.spawn(id, std::move(begin));
+  worker.state = State::starting;
+}
+
+void Coordinator::on_ready(WorkerId id) {
+  at(id).state = State::up;
+  if (!at(id).rejoining) return;
+  event("restart", layout_.name_of(id), "its worker is up again");
+  cluster_.tell(id, command::SetMode{mode()});
+  for (const TaskId source : blame_.sources_of(id))
+    cluster_.tell(layout_.task(source).worker, command::Replay{source, blame_.take_suspicion(source)});
+}
+
+void Coordinator::kill(WorkerId id, std::optional<report::Dying> why) {
+  Worker& worker = at(id);
+  if (worker.state == State::down || std::exchange(worker.killed, true)) return;
+  if (!worker.last_words) worker.last_words = std::move(why);
+  cluster_.kill(id);
+}
+
+void Coordinator::kill_worker(WorkerId id) {
+  if (at(id).state == State::down || phase_ == Phase::exiting) throw Error("its worker is not running at the moment");
+  kill(id, report::Dying{"killed by kill-worker", false, true});
+}
+
+// A link that breaks between living workers is mended by restarting one of them, a plain one if there is a choice.
+void Coordinator::on_link_lost(WorkerId reporter, const report::LinkLost& lost) {
+  if (lost.incarnation != *board_[lost.peer].incarnation) return;
+  const bool spare_peer = layout_.hosts_source(lost.peer) && !layout_.hosts_source(reporter);
+  Worker& victim = at(spare_peer ? reporter : lost.peer);
+  if (victim.link_deadline != never) return;
+  victim.link_deadline = cluster_.now() + link_patience;
+  victim.link_peer = spare_peer ? lost.peer : reporter;
+  victim.link_trouble = fmt::format("the link between {} and {} broke: {}", layout_.name_of(reporter),
+                                    layout_.name_of(lost.peer), lost.why);
+}
+
+void Coordinator::watch_workers(Instant now) {
+  const Duration hang_timeout = layout_.settings().hang_timeout;
+  for (const WorkerId id : layout_.workers()) {
+    Worker& worker = at(id);
+    if (worker.state == State::down) {
+      if (phase_ == Phase::starting || phase_ == Phase::running)
+        now >= worker.start_at ? spawn(id) : wake_at(worker.start_at);
+    } else if (worker.killed) {
+      continue;
+    } else if (now >= worker.link_deadline) {
+      event("link", layout_.name_of(id), worker.link_trouble);
+      kill(id, report::Dying{worker.link_trouble, false, true});
+      return;  // its death cancels the other end's deadline
+    } else if (now - *board_[id].alive_at > hang_timeout) {
+      const std::string why = fmt::format("no sign of life for {} (hang_timeout)", format_duration(hang_timeout));
+      event("hang", layout_.name_of(id), why);
+      kill(id, report::Dying{why, false, false});
+    }
+  }
+}
+
+void Coordinator::recover(WorkerId id, const Death& death) {
+  Worker& worker = at(id);
+  const bool had_started = std::exchange(worker.state, State::down) == State::up;
+  board_[id].incarnation.add(1);
+  board_.deaths.add(1);
+  for (Worker& other : workers_)
+    if (other.link_peer == id) other.link_deadline = never;
+  if (phase_ == Phase::exiting || (phase_ == Phase::rolling_back && !worker.last_words && worker.killed)) return;
+
+  const Instant now = cluster_.now();
+  const std::string name = layout_.name_of(id);
+  const std::string cause = worker.last_words ? worker.last_words->why : "its worker " + death.how;
+  const bool by_sigkill = death.by_sigkill && !worker.last_words;
+  last_death_ = cause.starts_with(name) ? cause : name + ": " + cause;
+  event("death", name, cause);
+  if (worker.last_words && worker.last_words->fatal) throw Fatal(last_death_);
+  // A tuple that was failed just before the end costs no attempt if the source forgets it in a rollback.
+  const bool rollback = layout_.hosts_source(id);
+  const bool blameless = worker.last_words && worker.last_words->blameless && (worker.killed || !rollback);
+  if (!has_run_ && !by_sigkill && !blameless) throw Fatal(last_death_);
+  if (layout_.settings().ackers == 0) throw Fatal(last_death_ + "; with \"ackers\": 0 nothing can be replayed");
+  if (phase_ == Phase::rolling_back || (phase_ == Phase::closing && !rollback)) return;
+
+  const bool explained = blameless || (had_started && blame_.note_crash(id, cause, by_sigkill, now)) || by_sigkill;
+  const Duration pause =
+      progress_.note_death(now, rollback, blameless, explained ? std::nullopt : std::optional(last_death_));
+  if (rollback) return roll_back(now + pause);
+  worker.start_at = now + pause;
+  for (const TaskId task : layout_.tasks_of(id)) ended_.erase(task);
+  // Its peers may be asleep, and must look at the board to link to its successor.
+  tell_all(command::SetMode{phase_ == Phase::starting ? Mode::starting : mode()});
+}
+
+void Coordinator::roll_back(Instant begin_at) {
+  event("rollback", "", fmt::format("going back to checkpoint {}", number_of(rounds_.statistics().last)));
+  phase_ = Phase::rolling_back;
+  epoch_at_ = begin_at;
+  rounds_.abandon();
+  for (const WorkerId id : layout_.workers()) {
+    Worker& worker = at(id);
+    worker.link_deadline = never;
+    if (worker.state == State::down || worker.killed) continue;
+    if (!layout_.hosts(id, Role::replaying_spout)) {
+      kill(id);
+      continue;
+    }
+    worker.state = State::halting;
+    cluster_.tell(id, command::Halt{});
+  }
+}
+
+std::string Coordinator::trouble() const {
+  const bool restarting = phase_ < Phase::closing && !all_in({State::up});
+  return restarting || progress_.in_crash_loop() ? last_death_ : "";
+}
+
+}  // namespace stormlite

@@ -1,0 +1,74 @@
+#include "runtime/coordination/rounds.hpp"
+
+namespace stormlite {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration shortest_gap = 10ms;
+// Early rounds take a sixth of the time at most.
+constexpr int gap_per_duration = 5;
+
+}  // namespace
+
+Rounds::Rounds(const Layout& layout, Cluster& cluster)
+    : layout_(layout),
+      cluster_(cluster),
+      sources_(std::ranges::count_if(layout.tasks(), &TaskPlan::is_source)),
+      interval_(layout.settings().checkpoint_interval),
+      began_(cluster.now()),
+      statistics_{.last = cluster.last_checkpoint()} {}
+
+void Rounds::want(bool soon) {
+  wanted_ = true;
+  soon_ |= soon;
+}
+
+Instant Rounds::due() const {
+  if (!wanted_ || under_way()) return never;
+  const Instant early = statistics_.committed_at + std::max(shortest_gap, gap_per_duration * statistics_.duration);
+  return std::min(began_ + interval_, soon_ ? early : never);
+}
+
+void Rounds::begin(bool last) {
+  wanted_ = soon_ = false;
+  began_ = cluster_.now();
+  mark_ = {CheckpointId{number_of(statistics_.last) + 1}, last};
+  for (const WorkerId worker : layout_.workers())
+    if (layout_.hosts(worker, Role::spout) || layout_.hosts(worker, Role::replaying_spout))
+      cluster_.tell(worker, *mark_);
+}
+
+std::optional<command::Mark> Rounds::add(report::Saved saved) {
+  invariant(under_way());
+  statistics_.longest_pause = std::max(statistics_.longest_pause, saved.pause);
+  snapshots_.push_back(std::move(saved.snapshot));
+  if (snapshots_.size() < sources_) return std::nullopt;
+
+  // Without ackers there is nothing to resume from. Rounds still pace the sinks, and dead letters are still kept.
+  const bool tracked = layout_.settings().ackers > 0;
+  const auto has_letters = [](const Snapshot& snapshot) {
+    return !snapshot.dead_letters.empty() || !snapshot.retried.empty();
+  };
+  if (tracked || !committed_any_ || std::ranges::any_of(snapshots_, has_letters)) {
+    cluster_.commit(mark_->checkpoint, std::move(snapshots_));
+    if (!tracked) cluster_.mark_finished();
+  }
+  snapshots_.clear();
+  committed_any_ = true;
+  statistics_.last = mark_->checkpoint;
+  statistics_.committed_at = cluster_.now();
+  statistics_.duration = statistics_.committed_at - began_;
+  interval_ = std::min(2 * interval_, layout_.settings().checkpoint_interval);
+  return std::exchange(mark_, std::nullopt);
+}
+
+void Rounds::abandon() {
+  mark_.reset();
+  snapshots_.clear();
+  wanted_ = soon_ = false;
+  // Deaths come in clusters, and with none of the work between them saved, they could undo it for ever.
+  interval_ = std::min(2 * shortest_gap, layout_.settings().checkpoint_interval);
+}
+
+}  // namespace stormlite
