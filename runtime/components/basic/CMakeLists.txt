@@ -1,0 +1,1 @@
+stormlite_library(basic WHOLE LINKS stormlite_sdk)
