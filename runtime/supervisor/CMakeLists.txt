@@ -1,0 +1,1 @@
+stormlite_library(supervisor LINKS stormlite_coordination stormlite_worker stormlite_run)

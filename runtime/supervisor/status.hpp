@@ -1,0 +1,32 @@
+// The status that the supervisor answers with, as JSON. docs/commands.md describes it.
+#pragma once
+
+#include "runtime/coordination/coordinator.hpp"
+#include "runtime/coordination/rates.hpp"
+
+namespace stormlite {
+
+struct StatusSources {
+  const Layout& layout;
+  Board& board;
+  const Coordinator& coordinator;
+  const Rates& rates;
+  std::function<std::optional<pid_t>(WorkerId)> pid_of;
+  Instant started;
+  Instant now;
+  uint64_t dead_letters;
+};
+
+std::string status_json(const StatusSources& sources);
+
+// A line from the command socket.
+struct Request {
+  std::string command;
+  std::string task;
+  bool now = false;
+};
+// Throws Error if it is not one.
+Request parse_request(std::string_view line);
+std::string error_json(std::string_view error);
+
+}  // namespace stormlite

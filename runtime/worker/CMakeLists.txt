@@ -1,0 +1,1 @@
+stormlite_library(worker LINKS stormlite_task stormlite_net)
