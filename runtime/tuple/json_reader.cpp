@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include "runtime/tuple/json_layout.hpp"
 #include "runtime/tuple/json_writer.hpp"
 
 namespace stormlite {
@@ -107,35 +108,25 @@ void copy(dom::element element, std::string_view name, TupleBuilder& to) {
   to.close();
 }
 
-}  // namespace
-
-struct JsonReader::Parser : Document {};
-
-JsonReader::JsonReader() : parser_(std::make_unique<Parser>()) {}
-JsonReader::~JsonReader() = default;
-
-void JsonReader::read(std::string_view text, TupleBuilder& to) { copy(parser_->parse(text), {}, to); }
-
 // The paths form a graph with a node for each of their prefixes, so that one pass over a record finds them all.
-class JsonFieldReader::Search {
+class PathSearch {
  public:
-  explicit Search(std::span<const std::string> paths)
-      : values(paths.size()), found_in(paths.size()), nodes_(1), containers_(paths.size()) {
+  explicit PathSearch(std::span<const std::string> paths)
+      : values(paths.size()), found(paths.size()), nodes_(1), containers_(paths.size()) {
     for (size_t field = 0; field < paths.size(); ++field) nodes_[add_path(paths[field])].fields.push_back(field);
   }
 
   void read(std::string_view text) {
-    ++record;
     const dom::element root = document_.parse(text);
     if (!root.is_object()) [[unlikely]]
       throw Error(fmt::format("expected a JSON object, but got {}", preview(text)));
     std::ranges::fill(values, Value());
+    found.assign(found.size(), false);
     descend(nodes_.front(), root);
   }
 
   std::vector<Value> values;
-  std::vector<uint64_t> found_in;  // the last record that had each field
-  uint64_t record = 0;
+  std::vector<bool> found;
 
  private:
   struct Step {
@@ -185,7 +176,7 @@ class JsonFieldReader::Search {
   void arrive(const Node& node, dom::element element) {
     for (const size_t field : node.fields) {
       values[field] = is_container(element) ? container(element, node, field) : scalar(element, node.path);
-      found_in[field] = record;
+      found[field] = true;
     }
     if (!node.steps.empty()) descend(node, element);
   }
@@ -201,18 +192,91 @@ class JsonFieldReader::Search {
   std::vector<TupleBuilder> containers_;
 };
 
+}  // namespace
+
+struct JsonReader::Parser : Document {};
+
+JsonReader::JsonReader() : parser_(std::make_unique<Parser>()) {}
+JsonReader::~JsonReader() = default;
+
+void JsonReader::read(std::string_view text, TupleBuilder& to) { copy(parser_->parse(text), {}, to); }
+
+// Tries the layouts of earlier records before it parses. Input that seldom repeats a layout soon stops paying for that.
+class JsonFieldReader::Search {
+ public:
+  explicit Search(std::span<const std::string> paths) : parser_(paths) {}
+
+  std::span<const Value> read(std::string_view text) {
+    const bool may_learn = ++records_ >= next_lesson_;
+    if (text.size() > longest_layout || (credit_ <= 0 && !may_learn)) return parse(text);
+
+    padded_.clear();
+    std::memset(copy_bytes(padded_.extend(text.size() + JsonLayout::padding), text), 0, JsonLayout::padding);
+    for (Known& known : known_) {
+      if (!known.layout.match({padded_.data(), text.size()}, known.values)) continue;
+      credit_ = std::min(credit_ + 1, most_credit);
+      found = &known.found;
+      return known.values;
+    }
+    credit_ = std::max(credit_ - 1, 0);
+    if (may_learn) learn(text);
+    return parse(text);
+  }
+
+  const std::vector<bool>* found = nullptr;
+
+ private:
+  static constexpr size_t most_layouts = 4;
+  static constexpr size_t longest_layout = 16 << 10;
+  static constexpr int most_credit = 32;
+  static constexpr uint64_t records_between_lessons = 1024;
+
+  struct Known {
+    JsonLayout layout;
+    std::vector<Value> values;
+    std::vector<bool> found;
+  };
+
+  std::span<const Value> parse(std::string_view text) {
+    found = &parser_.found;
+    parser_.read(text);
+    return parser_.values;
+  }
+
+  [[gnu::cold]] void learn(std::string_view text) {
+    next_lesson_ = records_ + std::min(records_, records_between_lessons);
+    parser_.read(text);
+    JsonLayout layout(text);
+    const std::string numbered = layout.numbered();
+    for (const Known& known : known_)
+      if (known.layout.numbered() == numbered) return;
+    parser_.read(numbered);
+    for (size_t field = 0; field < parser_.values.size(); ++field) {
+      const Value scalar = parser_.values[field];
+      if (parser_.found[field] && !(scalar.is(Type::integer) && layout.take(scalar.integer(), field))) return;
+    }
+    if (known_.size() == most_layouts) known_.erase(known_.begin());
+    known_.push_back({std::move(layout), std::vector<Value>(parser_.values.size()), parser_.found});
+    credit_ = most_credit;
+  }
+
+  PathSearch parser_;
+  std::vector<Known> known_;
+  Buffer padded_;
+  uint64_t records_ = 0;
+  uint64_t next_lesson_ = 0;
+  int credit_ = 0;  // matches less misses, lately
+};
+
 JsonFieldReader::JsonFieldReader(std::span<const std::string> paths) : search_(std::make_unique<Search>(paths)) {}
 JsonFieldReader::~JsonFieldReader() = default;
 
-std::span<const Value> JsonFieldReader::read(std::string_view text) {
-  search_->read(text);
-  return search_->values;
-}
+std::span<const Value> JsonFieldReader::read(std::string_view text) { return search_->read(text); }
 
-bool JsonFieldReader::found(size_t path) const { return search_->found_in[path] == search_->record; }
+bool JsonFieldReader::found(size_t path) const { return (*search_->found)[path]; }
 
 std::optional<size_t> JsonFieldReader::first_missing() const {
-  for (size_t path = 0; path < search_->values.size(); ++path)
+  for (size_t path = 0; path < search_->found->size(); ++path)
     if (!found(path)) return path;
   return std::nullopt;
 }

@@ -1,5 +1,8 @@
 #include "runtime/tuple/json_reader.hpp"
 
+#include <random>
+
+#include "runtime/tuple/json_layout.hpp"
 #include "runtime/tuple/json_writer.hpp"
 #include "tests/catch.hpp"
 
@@ -15,11 +18,16 @@ std::string reread(std::string_view text) {
   return json;
 }
 
-std::string taken(const std::vector<std::string>& paths, std::string_view text) {
-  JsonFieldReader reader(paths);
+std::string taken_by(JsonFieldReader& reader, std::string_view text) {
   const auto values = reader.read(text);
   std::string all;
-  for (size_t i = 0; i < paths.size(); ++i) all += (reader.found(i) ? to_json(values[i]) : "missing") + ";";
+  for (size_t i = 0; i < values.size(); ++i) all += (reader.found(i) ? to_json(values[i]) : "missing") + ";";
+  return all;
+}
+
+std::string taken(const std::vector<std::string>& paths, std::string_view text) {
+  JsonFieldReader reader(paths);
+  std::string all = taken_by(reader, text);
   std::erase(all, ' ');
   return all;
 }
@@ -78,4 +86,45 @@ TEST_CASE("a field of one record does not show in the next") {
   CHECK(!reader.first_missing());
   CHECK(reader.read(R"({"a":1})")[1].is(Type::null));
   CHECK(reader.first_missing() == 1);
+}
+
+TEST_CASE("a layout matches other scalars, and nothing else") {
+  JsonLayout layout(R"({"a": 1, "b": ["x", null]})");
+  REQUIRE(layout.numbered() == R"({"a": 0, "b": [1, 2]})");
+  layout.take(1, 0);
+  Value field;
+  const auto matches = [&](const std::string& text) {
+    const std::string padded = text + std::string(JsonLayout::padding, '\0');
+    return layout.match({padded.data(), text.size()}, {&field, 1});
+  };
+  CHECK(matches(R"({"a": "é\n", "b": [-2.5, true]})"));
+  CHECK(field == Value(-2.5));
+  CHECK(!matches(R"({"c": 1, "b": ["x", null]})"));
+  CHECK(!matches(R"({"a": 1, "b": ["x", null]}})"));
+}
+
+TEST_CASE("a reader that has learnt layouts agrees with a new one on damaged records") {
+  const std::vector<std::string> paths{"n", "user.name", "tags.1", "x", "absent"};
+  const std::vector<std::string> records{
+      R"({"n":-120,"user":{"name":"Zoë","a rather long member name":"x\ty"},"tags":[true,null,false],"x":0.25})",
+      R"({ "x" : 0 , "skipped" : 10.5 , "n" : 922337203685477580 , "q\"" : "€" , "n2" : -0 } )"};
+  const std::string noise = std::string("\"\\{}[]:,-+.eE0189 tnfu/\t\x7f\x80\xc3\xed") + '\0';
+  const auto outcome = [](JsonFieldReader& reader, const std::string& text) {
+    try {
+      return taken_by(reader, text);
+    } catch (const Error& error) {
+      return std::string(error.what());
+    }
+  };
+  std::mt19937 random(7);
+  JsonFieldReader seasoned(paths);
+  for (int trial = 0; trial < 30'000; ++trial) {
+    std::string text = records[random() % records.size()];
+    for (int i = 0; i < 2; ++i) seasoned.read(text);
+    for (auto edits = 1 + random() % 2; edits > 0; --edits)
+      text.replace(random() % (text.size() + 1), random() % 2, random() % 2, noise[random() % noise.size()]);
+    JsonFieldReader fresh(paths);
+    INFO(text);
+    REQUIRE(outcome(seasoned, text) == outcome(fresh, text));
+  }
 }
