@@ -1,0 +1,49 @@
+#include "runtime/components/expressions/expression.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/tuple/json_writer.hpp"
+
+namespace stormlite {
+
+Expression::Expression(std::string source, const std::vector<InputStream>& inputs)
+    : source_(std::move(source)), translation_(compile(inputs.at(0))), arguments_(inputs, translation_.parameters) {}
+
+Translation Expression::compile(const Stream& input) {
+  try {
+    Translation translation = translate(source_, input, sandbox_.library());
+    sandbox_.load(translation.lua);
+    return translation;
+  } catch (const Error& error) {
+    throw Error(fmt::format("in `{}`: {}", source_, error.what()));
+  }
+}
+
+bool Expression::holds_for(const Input& input) {
+  const std::span<const Value> arguments = arguments_(input);
+  try {
+    return sandbox_.test(arguments);
+  } catch (const Error& error) {
+    reject(error, arguments);
+  }
+}
+
+void Expression::add_result(const Input& input, TupleBuilder& to) {
+  const std::span<const Value> arguments = arguments_(input);
+  // Lua would turn bytes into text, and lose the nulls and the order of an object.
+  if (translation_.only_a_field) return to.add(arguments[0]);
+  try {
+    sandbox_.evaluate(arguments, to);
+  } catch (const Error& error) {
+    reject(error, arguments);
+  }
+}
+
+void Expression::reject(const Error& error, std::span<const Value> arguments) const {
+  std::string fields;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    fields += fmt::format("{} {} is {}", i == 0 ? " where" : " and", translation_.parameters[i], preview(arguments[i]));
+  throw Reject(fmt::format("`{}` fails{}: {}", source_, fields, error.what()));
+}
+
+}  // namespace stormlite

@@ -1,0 +1,133 @@
+#include "runtime/components/expressions/sandbox.hpp"
+
+#include <algorithm>
+
+#include <lua.hpp>
+
+#include "runtime/components/expressions/lua_values.hpp"
+
+namespace stormlite {
+namespace {
+
+// Runs with the base library, and then removes every global but those it keeps and the operators.
+constexpr const char* prelude = R"lua(
+  local text = getmetatable("")
+  text.__lt, text.__le = _lt, _le
+
+  local select, ipairs, error, decimal = select, ipairs, error, tonumber
+  local function extreme(beats)
+    return function(best, ...)
+      for _, other in ipairs({...}) do if beats(other, best) then best = other end end
+      return decimal(best) or best
+    end
+  end
+  math.min, math.max = extreme(_lt), extreme(_gt)
+  math.random, math.randomseed, string.dump = nil
+  table = {concat = table.concat, unpack = table.unpack}
+
+  function contains(whole, part) return string.find(whole, part, 1, true) ~= nil end
+  function replace(whole, old, new) return (string.gsub(whole, string.gsub(old, "%p", "%%%0"), {[old] = new})) end
+  function one_of(value, ...)
+    for i = 1, select("#", ...) do if _eq(value, (select(i, ...))) then return true end end
+    return false
+  end
+  function round(value, digits)
+    local number = decimal(value) or error("round needs a number")
+    if math.type(number) == "integer" then return number end
+    local scale = 10 ^ (digits or 0)
+    local whole = math.floor(math.abs(number) * scale + 0.5) * (number < 0 and -1 or 1)
+    return digits and whole / scale or whole
+  end
+
+  local globals, kept = _G, " contains math one_of replace round string table tonumber tostring type utf8 "
+  for name in pairs(globals) do
+    if name == "_G" or not (name:find("^_") or kept:find(" " .. name .. " ")) then globals[name] = nil end
+  end
+)lua";
+
+// The text keys of the table on top of the stack, and of the tables in it.
+void list_names(lua_State* lua, const std::string& prefix, std::vector<std::string>& names) {
+  for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) {
+    const std::string name = prefix + lua_tostring(lua, -2);
+    if (name[0] != '_') names.push_back(name);
+    if (lua_istable(lua, -1)) list_names(lua, name + ".", names);
+  }
+}
+
+}  // namespace
+
+Sandbox::Sandbox() : lua_(lua_newstate(allocate, this)) {
+  if (lua_ == nullptr) throw std::bad_alloc();
+  for (const luaL_Reg& library : {luaL_Reg{LUA_GNAME, luaopen_base}, luaL_Reg{LUA_STRLIBNAME, luaopen_string},
+                                  luaL_Reg{LUA_MATHLIBNAME, luaopen_math}, luaL_Reg{LUA_TABLIBNAME, luaopen_table},
+                                  luaL_Reg{LUA_UTF8LIBNAME, luaopen_utf8}})
+    luaL_requiref(lua_, library.name, library.func, 1);
+  lua_settop(lua_, 0);
+  open_operators(lua_);
+  run(prelude, 0);
+}
+
+Sandbox::~Sandbox() { lua_close(lua_); }
+
+void* Sandbox::allocate(void* sandbox, void* block, size_t old_size, size_t size) {
+  Sandbox& self = *static_cast<Sandbox*>(sandbox);
+  const size_t used = self.used_ - (block == nullptr ? 0 : old_size) + size;
+  if (self.limited_ && used > self.used_ && used > max_bytes) return nullptr;
+  void* moved = nullptr;
+  if (size == 0)
+    std::free(block);
+  else if (moved = std::realloc(block, size); moved == nullptr)
+    return nullptr;
+  self.used_ = used;
+  return moved;
+}
+
+std::vector<std::string> Sandbox::library() {
+  std::vector<std::string> names;
+  lua_pushglobaltable(lua_);
+  list_names(lua_, "", names);
+  lua_pop(lua_, 1);
+  std::ranges::sort(names);
+  return names;
+}
+
+void Sandbox::run(const std::string& chunk, int results) {
+  if (luaL_loadbufferx(lua_, chunk.data(), chunk.size(), "=", "t") != LUA_OK ||
+      lua_pcall(lua_, 0, results, 0) != LUA_OK)
+    throw_lua_error();
+}
+
+void Sandbox::load(const std::string& chunk) {
+  run(chunk, 1);
+  // A function has at most 200 parameters.
+  invariant(lua_checkstack(lua_, 256) != 0);
+}
+
+void Sandbox::throw_lua_error() {
+  std::string_view words = lua_isstring(lua_, -1) != 0 ? lua_tostring(lua_, -1) : "it failed";
+  // The line and the variable are the translation's, and mean nothing to the user.
+  if (words.starts_with(':')) words.remove_prefix(words.find(' ') + 1);
+  throw Error(std::string(words.substr(0, words.find(" (local '_"))));
+}
+
+void Sandbox::call(std::span<const Value> arguments) {
+  lua_settop(lua_, 1);
+  lua_pushvalue(lua_, 1);
+  for (const Value argument : arguments) push_value(lua_, argument);
+  limited_ = true;
+  const int status = lua_pcall(lua_, static_cast<int>(arguments.size()), 1, 0);
+  limited_ = false;
+  if (status != LUA_OK) throw_lua_error();
+}
+
+bool Sandbox::test(std::span<const Value> arguments) {
+  call(arguments);
+  return lua_toboolean(lua_, -1) != 0;
+}
+
+void Sandbox::evaluate(std::span<const Value> arguments, TupleBuilder& to) {
+  call(arguments);
+  add_lua_value(lua_, to);
+}
+
+}  // namespace stormlite

@@ -1,0 +1,210 @@
+#include "runtime/components/expressions/translate.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
+#include "runtime/sdk/fields.hpp"
+
+namespace stormlite {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Operator {
+  std::string_view sign;
+  int priority;               // Lua's
+  std::string_view function;  // in the sandbox; empty if Lua's own operator will do
+};
+constexpr int comparing = 3;
+constexpr int unary = 12;
+constexpr auto operators = std::to_array<Operator>(
+    {{"or", 1},         {"and", 2},          {"==", 3, "_eq"},  {"~=", 3, "_ne"},  {"!=", 3, "_ne"},  {"<", 3, "_lt"},
+     {"<=", 3, "_le"},  {">", 3, "_gt"},     {">=", 3, "_ge"},  {"|", 4},          {"~", 5},          {"&", 6},
+     {"<<", 7},         {">>", 7},           {"..", 9},         {"+", 10, "_add"}, {"-", 10, "_sub"}, {"*", 11, "_mul"},
+     {"/", 11, "_div"}, {"//", 11, "_idiv"}, {"%", 11, "_mod"}, {"^", 14, "_pow"}});
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> likely_fixes{{{"=", "=="},
+                                                                                     {"&&", "and"},
+                                                                                     {"||", "or"},
+                                                                                     {"!", "not"},
+                                                                                     {"AND", "and"},
+                                                                                     {"OR", "or"},
+                                                                                     {"NOT", "not"},
+                                                                                     {"<>", "!="},
+                                                                                     {"in", "one_of(value, 1, 2)"}}};
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_name(std::string_view token) { return !token.empty() && (std::isalpha(token[0]) != 0 || token[0] == '_'); }
+bool is_string(std::string_view token) { return token.size() > 1 && (token[0] == '"' || token[0] == '\''); }
+bool is_number(std::string_view token) {
+  return !token.empty() && (is_digit(token[0]) || (token.size() > 1 && token[0] == '.' && is_digit(token[1])));
+}
+
+std::vector<std::string> tokens_of(std::string_view expression) {
+  static const RE2 token(R"re((?s)\s*([A-Za-z_]\w*|\.?\d(?:[eEpP][-+]|[\w.])*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')re"
+                         R"re(|[=~!<>]=|<<|>>|<>|//|\.\.|&&|\|\||\S))re");
+  std::vector<std::string> tokens;
+  re2::StringPiece rest(expression.data(), expression.size());
+  for (std::string found; RE2::Consume(&rest, token, &found);) tokens.push_back(found);
+  return tokens;
+}
+
+class Translator {
+ public:
+  Translator(std::string_view source, const Stream& input, const std::vector<std::string>& library)
+      : tokens_(tokens_of(source)), input_(input), library_(library) {}
+
+  Translation run() {
+    const std::string body = expression(0);
+    if (!peek().empty()) unexpected();
+    std::vector<std::string> parameters;
+    for (size_t i = 0; i < fields_.size(); ++i) parameters.push_back(fmt::format("_{}", i));
+    return {fmt::format("return function({}) return {} end", fmt::join(parameters, ","), body), fields_, body == "_0"};
+  }
+
+ private:
+  std::string_view peek(size_t ahead = 0) const { return at_ + ahead < tokens_.size() ? tokens_[at_ + ahead] : ""sv; }
+  const std::string& take() { return tokens_[at_++]; }
+  bool accept(std::string_view token) {
+    if (peek() != token) return false;
+    ++at_;
+    return true;
+  }
+
+  [[noreturn]] void unexpected() const {
+    if (peek().empty()) throw Error("it ends too early");
+    if (peek() == "'" || peek() == "\"") throw Error("a quote is never closed");
+    for (const auto& [wrong, right] : likely_fixes)
+      if (peek() == wrong) throw Error(fmt::format("write {} in place of {}", right, wrong));
+    throw Error(fmt::format("{} is out of place", peek()));
+  }
+
+  // As far as operators bind more tightly than `limit`.
+  std::string expression(int limit) {
+    if (++depth_ > max_nesting) throw Error(fmt::format("it is nested more than {} levels deep", max_nesting));
+    std::string left = operand();
+    for (;;) {
+      const auto* found = std::ranges::find(operators, peek(), &Operator::sign);
+      if (found == operators.end() || found->priority <= limit) break;
+      take();
+      const bool right_to_left = found->sign == "^" || found->sign == "..";
+      const std::string right = expression(found->priority - (right_to_left ? 1 : 0));
+      // Beside a number, text reaches the sandbox's comparison through its metatable, so numbers can skip the call.
+      const bool orders = found->priority == comparing && (found->sign[0] == '<' || found->sign[0] == '>');
+      left = found->function.empty() || (orders && (is_number(left) || is_number(right)))
+                 ? fmt::format("({} {} {})", left, found->sign, right)
+                 : fmt::format("{}(({}), ({}))", found->function, left, right);
+    }
+    --depth_;
+    return left;
+  }
+
+  std::string operand() {
+    if (accept("-")) return fmt::format("_sub(0, ({}))", expression(unary));
+    for (const std::string_view sign : {"not", "#", "~"})
+      if (accept(sign)) return fmt::format("({} {})", sign, expression(unary));
+    if (is_number(peek())) {
+      if (std::ranges::all_of(peek(), is_digit) && !parse_number(peek()))
+        throw Error(fmt::format("{} is beyond the 64-bit integers", peek()));
+      return take();
+    }
+    if (accept("nil") || accept("null")) return "nil";
+    if (peek() == "true" || peek() == "false") return take();
+    return with_suffixes(is_name(peek()) ? name() : "(" + (is_string(peek()) ? take() : bracketed("({")) + ")");
+  }
+
+  std::string with_suffixes(std::string code) {
+    for (;;) {
+      if (peek() == "(" || peek() == "[") {
+        code += bracketed("([");
+      } else if (peek() == "." && is_name(peek(1))) {
+        take();
+        code += fmt::format("['{}']", take());
+      } else if (peek() == ":" && is_name(peek(1))) {
+        take();
+        code += ":" + take();
+      } else {
+        return code;
+      }
+    }
+  }
+
+  // Arguments, an index, a table or a parenthesis.
+  std::string bracketed(std::string_view openings) {
+    if (peek().size() != 1 || openings.find(peek()) == std::string_view::npos) unexpected();
+    std::string code = take();
+    const std::string closing = code == "(" ? ")" : code == "[" ? "]" : "}";
+    while (!accept(closing)) {
+      if (closing == "}" && (peek() == "[" || peek(1) == "=")) {
+        code += peek() == "[" ? bracketed("[") : take();
+        if (!accept("=")) unexpected();
+        code += "=";
+      }
+      code += expression(0);
+      if (peek() == closing) continue;
+      if (!accept(",")) unexpected();
+      code += ",";
+    }
+    return code + closing;
+  }
+
+  std::string name() {
+    if (peek() == "field" && peek(1) == "[" && is_string(peek(2)) && peek(3) == "]") {
+      const std::string_view quoted = peek(2);
+      at_ += 4;
+      return parameter(std::string(quoted.substr(1, quoted.size() - 2)));
+    }
+    const bool in_library = std::ranges::count(library_, peek()) > 0;
+    if (peek(1) == "(" && in_library) return take();
+    if (peek() == "function" && peek(1) == "(") throw Error("it cannot define a function");
+    if (peek(1) == "(") {
+      std::vector<std::string> globals = library_;
+      std::erase_if(globals, [](const std::string& each) { return each.find('.') != std::string::npos; });
+      throw Error(fmt::format("there is no function \"{}\"; the library has: {}", peek(), fmt::join(globals, ", ")));
+    }
+    if (const size_t length = field_length(); length > 0) {
+      const auto first = tokens_.begin() + std::exchange(at_, at_ + length);
+      return parameter(fmt::format("{}", fmt::join(first, first + length, "")));
+    }
+    if (!in_library || peek(1) != ".") return parameter(take());
+    const std::string member = fmt::format("{}.{}", peek(), peek(2));
+    if (std::ranges::count(library_, member) == 0) throw Error(fmt::format("the library has no {}", member));
+    at_ += 3;
+    return member;
+  }
+
+  // How many tokens spell the longest field name that starts here, as `user.id` may.
+  size_t field_length() const {
+    size_t longest = 0;
+    std::string dotted;
+    for (size_t i = 0; is_name(peek(i)); i += 2) {
+      dotted += peek(i);
+      if (std::ranges::count(input_.fields, dotted) > 0) longest = i + 1;
+      if (peek(i + 1) != ".") break;
+      dotted += '.';
+    }
+    return longest;
+  }
+
+  std::string parameter(const std::string& field) {
+    input_.position_of(field);
+    if (std::ranges::count(fields_, field) == 0) fields_.push_back(field);
+    return fmt::format("_{}", std::ranges::find(fields_, field) - fields_.begin());
+  }
+
+  const std::vector<std::string> tokens_;
+  const Stream& input_;
+  const std::vector<std::string>& library_;
+  std::vector<std::string> fields_;
+  size_t at_ = 0;
+  size_t depth_ = 0;
+};
+
+}  // namespace
+
+Translation translate(std::string_view expression, const Stream& input, const std::vector<std::string>& library) {
+  return Translator(expression, input, library).run();
+}
+
+}  // namespace stormlite

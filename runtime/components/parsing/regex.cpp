@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "runtime/components/parsing/parser_bolt.hpp"
+
+namespace stormlite {
+namespace {
+
+constexpr StreamId unmatched_lines{1};
+
+// The common and the combined format, which nginx and Apache share, with or without a virtual host before them and
+// anything after them. A request that is not HTTP, which scanners send, has no method or path.
+constexpr const char* access_log =
+    R"re(^(?:[^ ]+ )??(?P<client>[^ ]+) [^ ]+ (?P<user>[^ ]+) \[(?P<time>[^\]]+)\] )re"
+    R"re("(?:(?P<method>[A-Z]+) (?P<path>(?:[^ "?\\]|\\.)+)(?:\?(?P<query>(?:[^ "\\]|\\.)*))?)re"
+    R"re((?: (?P<protocol>[^ "\\]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?:(?P<bytes>\d+)|-))re"
+    R"re((?: "(?P<referer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?:\s|$))re";
+
+RE2::Options regex_options(bool any_bytes) {
+  RE2::Options options;
+  options.set_log_errors(false);
+  if (any_bytes) options.set_encoding(RE2::Options::EncodingLatin1);
+  return options;
+}
+
+// A compiled pattern, and which of its groups become fields of which type.
+class Pattern {
+ public:
+  explicit Pattern(const Options& options)
+      : regex_(options.has("pattern") ? options.text("pattern") : access_log, regex_options(options.has("preset"))) {
+    if (options.has("pattern") == options.has("preset")) throw Error(R"(it needs either "pattern" or "preset")");
+    if (!regex_.ok())
+      throw Error(
+          fmt::format("the pattern is not in RE2's syntax, where a named group is (?P<name>...): {}", regex_.error()));
+    Stream named;
+    for (const auto& [number, name] : regex_.CapturingGroupNames()) named.fields.push_back(name);
+    if (named.fields.empty()) throw Error("the pattern has no named group; write one like (?P<status>\\d+)");
+
+    std::vector<Type> types(named.fields.size(), Type::text);
+    if (options.has("preset")) types[named.position_of("status")] = types[named.position_of("bytes")] = Type::integer;
+    for (const auto& [name, type] : named_texts(options, "types")) types[named.position_of(name)] = type_called(type);
+
+    fields = options.has("outputs") ? options.texts("outputs") : named.fields;
+    for (const std::string& name : fields) {
+      const Type type = types[named.position_of(name)];
+      groups_.push_back({static_cast<size_t>(regex_.NamedCapturingGroups().at(name)), type});
+      matches_.resize(std::max(matches_.size(), groups_.back().number + 1));
+    }
+  }
+
+  // Fills the start of `row`. Throws Reject if a group is not of its type.
+  bool match(std::string_view text, std::span<Value> row) {
+    if (!regex_.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, matches_.data(),
+                      static_cast<int>(matches_.size())))
+      return false;
+    for (size_t i = 0; i < groups_.size(); ++i) {
+      const re2::StringPiece part = matches_[groups_[i].number];
+      row[i] = part.data() == nullptr ? Value() : convert({part.data(), part.size()}, i);
+    }
+    return true;
+  }
+
+  std::vector<std::string> fields;
+
+ private:
+  struct Group {
+    size_t number;
+    Type type;
+  };
+
+  static Type type_called(std::string_view name) {
+    if (name == "text") return Type::text;
+    if (name == "integer") return Type::integer;
+    if (name == "number") return Type::real;
+    throw Error(fmt::format("\"{}\" is not a type; the types are text, integer and number", name));
+  }
+
+  Value convert(std::string_view text, size_t position) const {
+    const Type type = groups_[position].type;
+    if (type == Type::text) return text;
+    if (text.empty() || text == "-") return {};
+    const std::optional<Value> number = parse_number(text);
+    if (!number || (type == Type::integer && !number->is(type)))
+      reject_field(fields[position], text, type == Type::integer ? "is not a 64-bit integer" : "is not a number");
+    return *number;
+  }
+
+  RE2 regex_;
+  std::vector<Group> groups_;
+  std::vector<re2::StringPiece> matches_;
+};
+
+class RegexBolt final : public ParserBolt {
+ public:
+  explicit RegexBolt(Context& context)
+      : ParserBolt(context.info(), Pattern(context.info().options).fields.size()),
+        pattern_(context.info().options),
+        passes_unmatched_(has_subscriber(context.info(), unmatched_lines)) {}
+
+  void execute(const Input& input, BoltOutput& out) override {
+    const std::string_view text = text_of(input);
+    if (pattern_.match(text, row)) {
+      out.emit_values(StreamId::first, row);
+    } else if (passes_unmatched_) {
+      out.emit_tuple(unmatched_lines, input.values);
+    } else if (!text.empty()) {
+      reject_field(field, text, "does not match the pattern; the stream \"unmatched\" can take such records");
+    }
+  }
+
+ private:
+  Pattern pattern_;
+  const bool passes_unmatched_;
+};
+
+Shape describe_regex(const Proposal& proposal) {
+  Shape shape = ParserBolt::shape(proposal, Pattern(proposal.options).fields);
+  shape.streams.push_back({"unmatched", common_fields(proposal.inputs)});
+  return shape;
+}
+
+const Registration regex_type({
+    .name = "regex",
+    .section = Section::bolts,
+    .summary = "Takes a text apart by the named groups of a regular expression",
+    .options = ParserBolt::options_with({
+        {"pattern", OptionKind::text, "In RE2's syntax; each group (?P<name>...) is a field"},
+        {.name = "preset",
+         .kind = OptionKind::text,
+         .help = "In place of a pattern: the access log of that server, in the common or the combined format",
+         .choices = {"nginx", "apache"}},
+        {"types", OptionKind::object, R"(The groups that are not text: {"status": "integer", "seconds": "number"})"},
+        {"outputs", OptionKind::texts, "The groups to emit; by default all"},
+    }),
+    .describe = describe_regex,
+    .create = construct<RegexBolt>,
+});
+
+}  // namespace
+}  // namespace stormlite

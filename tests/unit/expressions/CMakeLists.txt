@@ -1,0 +1,1 @@
+stormlite_test(expressions LINKS stormlite_expressions)
