@@ -1,0 +1,154 @@
+#include "runtime/components/aggregation/time_format.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "runtime/sdk/fields.hpp"
+
+namespace stormlite {
+namespace {
+
+constexpr Time one_second = 1'000'000;
+constexpr Time year_0 = -62'167'219'200 * one_second;
+constexpr Time year_10000 = 253'402'300'800 * one_second;
+constexpr cctz::civil_second unix_epoch(1970);
+
+constexpr std::array<std::pair<std::string_view, int64_t>, 4> unix_formats{
+    {{"unix", 1}, {"unix_ms", 1'000}, {"unix_us", 1'000'000}, {"unix_ns", 1'000'000'000}}};
+
+// Walks a date. A step that finds something else spoils the whole.
+struct DateScanner {
+  bool at_digit() const { return !rest.empty() && rest[0] >= '0' && rest[0] <= '9'; }
+  bool skip(char sign) {
+    const bool found = rest.starts_with(sign);
+    rest.remove_prefix(found ? 1 : 0);
+    return found;
+  }
+  void expect(char sign) { good &= skip(sign); }
+  int number(int digits, int most) {
+    int value = 0;
+    for (; digits > 0 && at_digit(); --digits, rest.remove_prefix(1)) value = value * 10 + (rest[0] - '0');
+    good &= digits == 0 && value <= most;
+    return value;
+  }
+
+  std::string_view rest;
+  bool good = true;
+};
+
+}  // namespace
+
+TimeFormat::TimeFormat(const Options& options) {
+  if (options.has("time_zone") && !cctz::load_time_zone(options.text("time_zone"), &zone_.emplace()))
+    throw Error(fmt::format(R"("{}" is not a time zone; write one like "Europe/Paris")", options.text("time_zone")));
+  if (!options.has("time_format")) return;
+  const std::string format = options.text("time_format");
+  for (const auto& [name, per_second] : unix_formats) {
+    if (format != name) continue;
+    kind_ = Kind::number;
+    per_second_ = per_second;
+    return;
+  }
+  kind_ = format == "iso8601" ? Kind::iso8601 : Kind::pattern;
+  pattern_ = format;
+  if (kind_ == Kind::pattern && format.find('%') == std::string::npos)
+    throw Error(fmt::format(R"("{}" is not a time format; write unix, unix_ms, unix_us, unix_ns, iso8601 or a pattern )"
+                            R"(like "%d.%m.%Y %H:%M:%S")",
+                            format));
+}
+
+bool TimeFormat::is_date(Value value) const {
+  return value.is(Type::text) && kind_ != Kind::number && (kind_ != Kind::any || !parse_number(value.content()));
+}
+
+Time TimeFormat::read(std::string_view field, Value value) {
+  std::optional<Time> time;
+  if (is_date(value)) {
+    if (kind_ != Kind::pattern) time = from_iso8601(value.content());
+    if (!time && kind_ != Kind::iso8601) time = from_pattern(value.content());
+  } else if (kind_ == Kind::any || kind_ == Kind::number) {
+    time = from_number(value.is(Type::text) ? parse_number(value.content()).value_or(Value()) : value);
+  }
+  if (!time && kind_ == Kind::any)
+    reject_field(field, value, R"(is not a Unix, ISO 8601 or access log time; set "time_format" to its pattern)");
+  if (!time) reject_field(field, value, "is not a time in the \"time_format\"");
+  if (*time < year_0 || *time >= year_10000)
+    reject_field(field, value, R"(is outside the years 0 to 9999; for milliseconds, set "time_format" to "unix_ms")");
+  return *time;
+}
+
+std::optional<Time> TimeFormat::from_number(Value number) const {
+  if (number.is(Type::integer)) {
+    if (per_second_ > one_second) return floor_to(std::max(number.integer(), INT64_MIN + 1000), 1000) / 1000;
+    Time time = 0;
+    return __builtin_mul_overflow(number.integer(), one_second / per_second_, &time) ? after_all_time : time;
+  }
+  if (!number.is(Type::real) || std::isnan(number.real())) return std::nullopt;
+  const double time = number.real() * (double{one_second} / static_cast<double>(per_second_));
+  return std::abs(time) < double{year_10000} ? std::llround(time) : after_all_time;
+}
+
+// By hand, because it takes a tenth of a pattern's time and covers the variants at once.
+std::optional<Time> TimeFormat::from_iso8601(std::string_view text) const {
+  DateScanner scan{text};
+  const int year = scan.number(4, 9999);
+  scan.expect('-');
+  const int month = scan.number(2, 12);
+  scan.expect('-');
+  const int day = scan.number(2, 31);
+  int seconds = 0;
+  Time fraction = 0;
+  if (scan.skip('T') || scan.skip(' ') || scan.skip('t')) {
+    seconds = scan.number(2, 23) * 3600;
+    scan.expect(':');
+    seconds += scan.number(2, 59) * 60;
+    if (scan.skip(':')) seconds += scan.number(2, 60);
+    if (scan.skip('.') || scan.skip(','))
+      for (Time place = one_second / 10; scan.at_digit(); place /= 10) fraction += place * scan.number(1, 9);
+  }
+  scan.skip(' ');
+  const bool is_local = scan.rest.empty();
+  if (const int sign = scan.skip('+') ? 1 : scan.skip('-') ? -1 : 0; sign != 0) {
+    seconds -= sign * scan.number(2, 23) * 3600;
+    if (scan.skip(':') || scan.at_digit()) seconds -= sign * scan.number(2, 59) * 60;
+  } else if (!scan.skip('Z') && !scan.skip('z') && scan.rest == "UTC") {
+    scan.rest = {};
+  }
+  const auto date = std::chrono::year(year) / month / day;
+  if (!scan.good || !scan.rest.empty() || !date.ok()) return std::nullopt;
+  int64_t total = std::chrono::sys_seconds(std::chrono::sys_days(date)).time_since_epoch().count() + seconds;
+  if (is_local && zone_) total = cctz::convert(unix_epoch + total, *zone_).time_since_epoch().count();
+  return total * one_second + fraction;
+}
+
+std::optional<Time> TimeFormat::from_pattern(std::string_view text) {
+  if (text == last_text_) return last_time_;
+  last_text_ = text;
+  // Wide enough for any year that a pattern can spell.
+  cctz::time_point<std::chrono::duration<long double, std::micro>> time;
+  if (!cctz::parse(pattern_, last_text_, zone_.value_or(cctz::utc_time_zone()), &time))
+    return last_time_ = std::nullopt;
+  const long double count = time.time_since_epoch().count();
+  return last_time_ = std::abs(count) < year_10000 ? static_cast<Time>(std::floor(count)) : after_all_time;
+}
+
+void TimeFormat::add_number(Time time, TupleBuilder& to) const {
+  const Time unit = one_second / per_second_;
+  if (Time nanoseconds = 0; unit == 0 && !__builtin_mul_overflow(time, 1000, &nanoseconds)) return to.add(nanoseconds);
+  if (unit != 0 && time % unit == 0) return to.add(time / unit);
+  to.add(static_cast<double>(time) / (double{one_second} / static_cast<double>(per_second_)));
+}
+
+void TimeFormat::add_date(Time time, TupleBuilder& to) {
+  const Time whole = floor_to(time, one_second);
+  const cctz::civil_second at = unix_epoch + whole / one_second;
+  fmt::memory_buffer text;
+  fmt::format_to(fmt::appender(text), "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", at.year(), at.month(), at.day(), at.hour(),
+                 at.minute(), at.second());
+  if (time != whole) fmt::format_to(fmt::appender(text), ".{:06}", time - whole);
+  text.push_back('Z');
+  to.add(std::string_view(text.data(), text.size()));
+}
+
+}  // namespace stormlite

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cctz/time_zone.h>
+
+#include "runtime/sdk/options.hpp"
+#include "runtime/tuple/builder.hpp"
+
+namespace stormlite {
+
+// Microseconds since 1970, within the years 0 to 9999; in a window by count, a record's position.
+using Time = int64_t;
+// Far enough inside the 64 bits that durations can be added to them.
+inline constexpr Time before_all_time = INT64_MIN / 2;
+inline constexpr Time after_all_time = INT64_MAX / 2;
+
+constexpr Time microseconds_in(Duration duration) { return duration / std::chrono::microseconds(1); }
+
+// The remainder is never negative, so that times before 1970 round down too.
+constexpr Time floor_to(Time time, Time step) {
+  const Time rest = time % step;
+  return time - (rest < 0 ? rest + step : rest);
+}
+
+// Reads times by the options "time_format" and "time_zone".
+class TimeFormat {
+ public:
+  // Throws Error on an unknown format or zone.
+  explicit TimeFormat(const Options& options);
+
+  // Throws Reject.
+  Time read(std::string_view field, Value value);
+  // Whether read() takes this for a date, and not for a number.
+  bool is_date(Value value) const;
+
+  void add_number(Time time, TupleBuilder& to) const;
+  // ISO 8601, in UTC.
+  static void add_date(Time time, TupleBuilder& to);
+
+ private:
+  enum class Kind : uint8_t { any, number, iso8601, pattern };
+
+  std::optional<Time> from_number(Value number) const;
+  std::optional<Time> from_iso8601(std::string_view text) const;
+  std::optional<Time> from_pattern(std::string_view text);
+
+  Kind kind_ = Kind::any;
+  int64_t per_second_ = 1;
+  std::string pattern_ = "%d/%b/%Y:%H:%M:%S %z";  // an access log's
+  std::optional<cctz::time_zone> zone_;           // none: UTC
+  // A log repeats each second many times, and patterns are slow.
+  std::string last_text_;
+  std::optional<Time> last_time_;
+};
+
+}  // namespace stormlite

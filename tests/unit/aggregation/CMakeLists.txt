@@ -1,0 +1,1 @@
+stormlite_test(aggregation LINKS stormlite_aggregation)
