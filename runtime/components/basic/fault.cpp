@@ -53,9 +53,9 @@ class Fault final : public Bolt {
   };
 
   Verdict misbehave(TupleView tuple) {
+    if (match_ && !matches(tuple)) return Verdict::ack;
     if (!fail_while_.empty() && std::filesystem::exists(fail_while_))
       throw Error("failing on purpose while " + fail_while_.string() + " exists");
-    if (match_ && !matches(tuple)) return Verdict::ack;
     if (delay_ > Duration{}) linger();
     if (happens(crash_rate_)) crash();
     if (happens(reject_rate_)) throw Reject("rejected on purpose");
@@ -124,7 +124,7 @@ const Registration fault_type({
           .default_json = "false"},
          {.name = "match",
           .kind = OptionKind::text,
-          .help = "The rates and the delay apply only to tuples whose first field is this."},
+          .help = "It misbehaves only on tuples whose first field is this."},
          {.name = "fail_while", .kind = OptionKind::path, .help = "It fails every tuple while this file exists."},
          {.name = "batch",
           .kind = OptionKind::integer,
