@@ -1,0 +1,83 @@
+"""Web-log records of 200 bytes -> 3 fields -> the 20% that are errors -> counts by path in 10 s of event time."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness import Json, Run
+from measure import Bench, Figures
+from workloads import pipeline
+
+# The number of errors by the window's start, in milliseconds, and the path.
+Answer = dict[tuple[int, str], int]
+
+AGENTS = [
+    "Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/128.0",
+    "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5) Mobile/15E148",
+    "Mozilla/5.0 (Windows NT 10.0; Win64; x64) Chrome/126.0 Safari/537.36",
+    "python-requests/2.32.3",
+]
+STATUSES = [200] * 14 + [301, 304, 400, 404, 404, 500]
+
+
+def requests(count: int) -> Iterator[tuple[int, str, int]]:
+    """The time, path and status of each: 20,000 a second, up to 100 ms out of order, over 1,000 paths."""
+    dice = random.Random(1)
+    for number in range(count):
+        bits = dice.getrandbits(48)
+        time = 1_700_000_000_000 + number // 20 - bits % 100
+        yield time, f"/api/v1/items/{(bits >> 12) % 1000}", STATUSES[(bits >> 32) % len(STATUSES)]
+
+
+def log_lines(count: int, shuffled: bool) -> Iterator[str]:
+    dice = random.Random(2)
+    for time, path, status in requests(count):
+        bits = dice.getrandbits(48)
+        members = [
+            f'"ts":{time},"ip":"10.0.{bits & 255}.{bits >> 8 & 255}"',
+            f'"method":"{"POST" if bits % 7 == 0 else "GET"}"',
+            f'"path":"{path}"',
+            f'"status":{status},"bytes":{bits >> 32}',
+            f'"referer":"https://shop.example/","agent":"{AGENTS[bits >> 16 & 3]}"',
+        ]
+        if shuffled:
+            dice.shuffle(members)
+        yield "{" + ",".join(members) + "}\n"
+
+
+def web_log(bench: Bench, shuffled: bool = False) -> tuple[Path, int, Answer]:
+    """The file, its number of records, and the right answer."""
+    count = bench.scale(10_000_000, quick=200_000) // (4 if shuffled else 1)
+    log = bench.cached(f"web-{count}{'-shuffled' * shuffled}.jsonl", lambda: log_lines(count, shuffled))
+
+    def errors() -> Iterator[str]:
+        counts = Counter((time // 10_000 * 10_000, path) for time, path, status in requests(count) if status >= 400)
+        return (f"{start} {path} {total}\n" for (start, path), total in counts.items())
+
+    rows = map(str.split, bench.cached(f"web-{count}.errors", errors).read_text().splitlines())
+    return log, count, {(int(start), path): int(total) for start, path, total in rows}
+
+
+def time_json(bench: Bench, label: str, settings: Json | None = None, shuffled: bool = False) -> Figures:
+    log, count, answer = web_log(bench, shuffled)
+    topology = pipeline(
+        {"type": "file", "path": str(log)},
+        settings,
+        fields={"type": "json", "outputs": ["ts", "path", "status"]},
+        errors={"type": "filter", "where": "status >= 400"},
+        counts={"type": "window", "by": ["path"], "time": "ts", "time_format": "unix_ms", "size": "10s"},
+        out={"type": "file", "path": "out.jsonl"},
+    )
+
+    def is_right(run: Run) -> bool:
+        rows = run.cluster.rows("out.jsonl")
+        return len(rows) == len(answer) and answer == {(row["window_start"], row["path"]): row["count"] for row in rows}
+
+    return bench.throughput(label, topology, count, "records", check=is_right)
+
+
+def run(bench: Bench) -> None:
+    time_json(bench, "stormlite")
+    time_json(bench, "stormlite, workers: 1", {"workers": 1})
+    time_json(bench, "stormlite, members in random order", shuffled=True)
