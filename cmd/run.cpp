@@ -58,21 +58,16 @@ bool terminal_is_free(const Topology& topology) {
          !(uses_type(topology, "stdin") && isatty(STDIN_FILENO) != 0);
 }
 
-// Workers point their own standard streams elsewhere.
-File copy_of(int stream) { return File(fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)); }
-
 Exit run_in_foreground(const Arguments& arguments) {
   const Topology topology = topology_to_start(arguments);
   if (arguments.has("--dry-run")) return dry_run(topology, arguments);
 
   ReadyRun run(topology, arguments);
-  const File input = copy_of(STDIN_FILENO);
-  const File results = copy_of(STDOUT_FILENO);
-  Launch launch = run.launch(input.fd(), results.fd());
+  Launch launch = run.launch(STDIN_FILENO, STDOUT_FILENO);
   ProgressLine progress;
   if (terminal_is_free(topology))
     launch.on_status = [&](const std::string& json) { progress.show(Status::parse(json)); };
-  const Status last = Status::parse(supervise(launch));
+  const Status last = supervise_to_end(launch);
   progress.erase();
   return report_end(last);
 }

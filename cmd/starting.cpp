@@ -64,4 +64,14 @@ Launch ReadyRun::launch(int input_fd, int results_fd) {
           .on_running = [] {}};
 }
 
+Status supervise_to_end(const Launch& launch) {
+  try {
+    return Status::parse(supervise(launch));
+  } catch (const std::exception& error) {
+    const std::string json = Status::blank(launch.topology.name, "failed", launch.topology.redact(error.what()));
+    launch.folder.write_status(json);
+    return Status::parse(json);
+  }
+}
+
 }  // namespace stormlite

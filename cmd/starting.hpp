@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/verb.hpp"
+#include "runtime/run/status.hpp"
 #include "runtime/supervisor/supervise.hpp"
 
 namespace stormlite {
@@ -26,5 +27,8 @@ class ReadyRun {
   File lock_;
   Store store_;
 };
+
+// Also when the supervisor cannot even be set up, the cause is in the status and in the status file.
+Status supervise_to_end(const Launch& launch);
 
 }  // namespace stormlite

@@ -56,9 +56,11 @@ std::vector<Line> overview_of(const Status& status, const Progress& progress, si
     const std::string age = status.is_live() ? fmt::format(", {} ago", time_span(last->age)) : "";
     facts.say("Checkpoint", fmt::format("{}{}, took {}", last->id, age, time_span(last->duration)));
   }
-  if (const auto& last = status.last_recovery)
-    facts.say("Recovery", fmt::format("the last took {}, by {}; {} in all", time_span(last->seconds),
-                                      last->rollback ? "rollback" : "replay", counted(status.rollbacks, "rollback")));
+  if (const auto& last = status.last_recovery) {
+    const std::string in_all = status.rollbacks > 0 ? "; " + counted(status.rollbacks, "rollback") + " in all" : "";
+    facts.say("Recovery", fmt::format("the last took {}, by {}{}", time_span(last->seconds),
+                                      last->rollback ? "rollback" : "replay", in_all));
+  }
   if (status.is_live()) facts.say("Bottleneck", status.bottleneck);
   return facts.lines;
 }

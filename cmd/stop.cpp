@@ -8,10 +8,11 @@ namespace {
 
 Exit stop(const Arguments& arguments) {
   const RunFolder folder = folder_from(arguments);
-  if (!send_command(folder, fmt::format(R"({{"command": "stop", "now": {}}})", arguments.has("--now")))) {
+  if (!is_running(folder)) {
     print_note(fmt::format("{} was not running; its state is {}", folder.name(), read_status(folder).state));
     return Exit::success;
   }
+  send_command(folder, fmt::format(R"({{"command": "stop", "now": {}}})", arguments.has("--now")));
   return report_end(*wait_for_end(folder)) == Exit::failed ? Exit::failed : Exit::success;
 }
 

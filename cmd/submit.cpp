@@ -21,7 +21,7 @@ void detach() {
 }
 
 // Until it detaches, it reports errors as any command does. After that it writes one line to `starter`: an empty one
-// once the topology runs, or else the last status.
+// once the topology runs, or else the status of its failure.
 Exit be_supervisor(const Topology& topology, const Arguments& arguments, File starter) {
   close_range(STDERR_FILENO + 1, starter.fd() - 1, 0);
   close_range(starter.fd() + 1, ~0U, 0);
@@ -36,7 +36,8 @@ Exit be_supervisor(const Topology& topology, const Arguments& arguments, File st
   Launch launch = run.launch(/*input_fd=*/-1, results.fd());
   launch.on_running = [&] { tell_starter(""); };
   detach();
-  tell_starter(supervise(launch));
+  const Status last = supervise_to_end(launch);
+  tell_starter(last.state == "failed" ? last.json : "");
   return Exit::success;
 }
 

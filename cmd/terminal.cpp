@@ -104,6 +104,10 @@ std::string render(const Line& line, FILE* stream, size_t columns) {
   static constexpr std::array codes = {0, 1, 2, 32, 33, 31};  // by Style
   const char* no_colour = std::getenv("NO_COLOR");
   const bool in_colour = is_terminal(stream) && (no_colour == nullptr || *no_colour == '\0');
+  size_t width = 0;
+  for (const Span& span : line) width += width_of(span);
+  const bool is_cut = width > columns && columns > 0;
+  if (is_cut) --columns;
   std::string shown;
   for (const Span& span : line) {
     std::string text = on_one_line(span.text);
@@ -112,7 +116,7 @@ std::string render(const Line& line, FILE* stream, size_t columns) {
     shown += styled ? fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<size_t>(span.style)), text) : text;
   }
   shown.erase(shown.find_last_not_of(' ') + 1);
-  return shown;
+  return is_cut ? shown + "…" : shown;
 }
 
 void print_lines(const std::vector<Line>& lines, FILE* stream) {

@@ -90,14 +90,15 @@ Status Status::parse(std::string_view json) {
   }
 }
 
-std::string Status::blank(const std::string& name, std::string_view state) {
+std::string Status::blank(const std::string& name, std::string_view state, std::string_view error) {
   Json json = Json::parse(R"({"name": "", "state": "", "supervisor_pid": null, "dead_letters": 0, "checkpoint": null,
     "workers": [], "components": [],
     "messages": {"emitted": 0, "acked": 0, "failed": 0, "timed_out": 0, "replayed": 0, "dead": 0, "pending": 0}})");
   json["name"] = name;
   json["state"] = state;
   if (state == "starting") json["supervisor_pid"] = ::getpid();
-  return json.dump();
+  if (!error.empty()) json["error"] = error;
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 Status Status::as_interrupted() const {

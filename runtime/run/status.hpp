@@ -40,7 +40,7 @@ struct Status {
 
   static Status parse(std::string_view json);
   // The JSON of a run of which nothing more is known.
-  static std::string blank(const std::string& name, std::string_view state);
+  static std::string blank(const std::string& name, std::string_view state, std::string_view error = {});
 
   bool is_live() const { return state == "starting" || state == "running" || state == "paused" || state == "draining"; }
 
