@@ -3,14 +3,14 @@
 #include <functional>
 #include <vector>
 
+#include "runtime/components/records/saved_state.hpp"
 #include "runtime/sdk/context.hpp"
 #include "runtime/sdk/file.hpp"
-#include "runtime/tuple/pack.hpp"
 
 namespace stormlite::files {
 
-// Of the spout's saved states, and of the file that its tasks agree on.
-inline constexpr int64_t state_version = 1;
+using records::from_versioned;
+using records::versioned;
 
 // The path as a glob. A file or a leading folder that exists stands for itself, whatever is in its name.
 std::string as_glob(const std::filesystem::path& path);
@@ -32,19 +32,6 @@ struct Fingerprint {
 
 // What the first of a component's tasks to ask has made. It is the same for the others, and after every resume.
 std::string agreed_bytes(const TaskInfo& task, const std::function<std::string()>& make);
-
-template <class T>
-std::string versioned(const T& state) {
-  return packed(state_version) + packed(state);
-}
-
-template <class T>
-T from_versioned(std::string_view bytes) {
-  Reader reader(bytes);
-  if (unpack<int64_t>(reader) != state_version)
-    throw Error("the file spout's position was saved by another version of stormlite; start again with --fresh");
-  return unpacked<T>(reader.rest());
-}
 
 template <class Make>
 auto agreed(const TaskInfo& task, const Make& make) {

@@ -1,0 +1,1 @@
+stormlite_library(journal WHOLE LINKS stormlite_records Threads::Threads)
