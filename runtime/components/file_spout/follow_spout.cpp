@@ -70,8 +70,9 @@ class FollowSpout final : public Spout {
     }
     context_.set_obstacle(set_.trouble);
     queue_due_logs();
-    const Instant ended = std::chrono::steady_clock::now();
-    const Duration cost = std::min<Duration>(ended - began, std::exchange(last_cost_, ended - began));
+    const Duration took = std::chrono::steady_clock::now() - began;
+    const Duration cost = std::min(took, std::exchange(last_cost_, took));  // one slow update is no trend
+    const Instant ended = context_.now() + took;
     earliest_update_ = ended + std::clamp(cost * pause_per_cost, shortest_pause, longest_pause);
     next_update_ =
         unwatched ? earliest_update_ : ended + std::clamp(cost * idle_pause_per_cost, idle_pause, longest_pause);

@@ -99,6 +99,7 @@ bool RecordReader::pass_rest_of_line() {
 
 bool RecordReader::emit_records(SpoutOutput& out, bool at_end, uint64_t end) {
   const char line_end = *cursor_.line_end;
+  set_place(out, cursor_.lines + 1);
   while (cursor_.offset < end) {
     size_t length = unread_.find(line_end);
     if (length == std::string_view::npos) [[unlikely]] {
@@ -111,6 +112,7 @@ bool RecordReader::emit_records(SpoutOutput& out, bool at_end, uint64_t end) {
              "the line is longer than the limit of 16 MiB for a tuple; only its start is kept here");
       cursor_.mid_line = true;
       if (!pass_rest_of_line()) return false;
+      set_place(out, cursor_.lines + 1);
     } else if (csv_) {
       if (!emit_row(out, at_end)) return false;
     } else {
@@ -130,21 +132,22 @@ bool RecordReader::emit_row(SpoutOutput& out, bool at_end) {
   CsvRow& row = csv_->row;
   if (!row.split(unread_, table.dialect, at_end, table.width)) return false;
   std::string_view text = unread_.substr(0, row.bytes);
+  const bool blank = row.is_blank() && text.find('"') == std::string_view::npos;
   try {
-    if (!row.is_blank() || text.find('"') != std::string_view::npos)
-      out.emit_values(StreamId::first, csv_->parse(text, table));
+    if (!blank) out.emit_values(StreamId::first, csv_->parse(text, table));
   } catch (const Error& error) {
     text.remove_suffix(text.ends_with('\n') ? 1 : 0);
     reject(out, without_carriage_return(text), error.what());
   }
   advance(row.bytes, row.lines);
+  if (blank || row.lines > 1) set_place(out, cursor_.lines + 1);
   return true;
 }
 
 void RecordReader::emit_json(SpoutOutput& out, std::string_view line) {
   if (!line.starts_with('{')) [[unlikely]] {
     if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
-    if (trimmed(without_carriage_return(line)).empty()) return;
+    if (trimmed(without_carriage_return(line)).empty()) return set_place(out, cursor_.lines + 2);
   }
   try {
     out.emit_values(StreamId::first, json_->parse(line));
@@ -159,6 +162,14 @@ void RecordReader::reject(SpoutOutput& out, std::string_view record, std::string
     cursor_.counted_from = 0;
   }
   out.reject(record, fmt::format("{}:{}", from_.name, cursor_.lines + 1), why);
+  set_place(out, cursor_.lines + 2);
+}
+
+// Counting the lines before a part would mean reading them, so its records are placed from where it begins.
+void RecordReader::set_place(SpoutOutput& out, uint64_t line) {
+  place_ = from_.name;
+  if (cursor_.counted_from > 0) place_ += fmt::format("@{}", cursor_.counted_from);
+  out.set_place(place_ += ':', line);
 }
 
 }  // namespace stormlite::records

@@ -70,10 +70,12 @@ class RecordReader {
 
   void emit_json(SpoutOutput& out, std::string_view line);
   void reject(SpoutOutput& out, std::string_view record, std::string_view why);
+  void set_place(SpoutOutput& out, uint64_t line);
 
   Context& context_;
   const Format& format_;
   Provenance from_;
+  std::string place_;
   Cursor cursor_;
   Buffer buffer_;
   std::string_view unread_;  // the end of buffer_, from the cursor on
