@@ -94,22 +94,12 @@ void Log::lose(bool truncated) {
   content_.reset();
 }
 
-bool Log::is_copied_by(Content& other, const Sighting& file) {
-  if (is_lost() || saved_.packed) return false;
-  // The open file is the better one while it lasts, as a writer may still add to it.
-  if (other.is_packed()) return !listed_;
-  if (listed_ && saved_.path != family_) return false;
-  if (!content_ && !open()) return true;
-  if (content_ && Marks::of(other, file.size).are_in(*content_)) return true;
-  verify();
-  return false;
-}
-
-bool Log::move_to(std::unique_ptr<Content>& other, const Sighting& file) {
+bool Log::move_to(std::unique_ptr<Content>& other, const Sighting& file, bool shorter) {
   if (!is_lost() || saved_.packed) return false;
   Marks& marks = saved_.marks;
   if (!marks.are_in(*other)) {
-    // We may have read what was written between the copying and the truncation, and so be past the copy's end.
+    if (!shorter || saved_.id != FileId{}) return false;
+    // We may have seen what was written between the copying and the truncation, and so be past the copy's end.
     if (!read_text(*other, std::max<uint64_t>(marks.reach, marks.head.size()) - 1, 1).empty()) return false;
     marks = Marks::of(*other, 0);
   }
@@ -143,6 +133,7 @@ bool Log::is_due() const {
 }
 
 bool Log::read(SpoutOutput& out) {
+  out.set_flow(saved_.partition, Flow::active);
   out.set_partition(saved_.partition);
   if (!fault_.empty()) {
     out.reject("", name(), std::exchange(fault_, {}));
@@ -180,13 +171,13 @@ void Log::give_up(SpoutOutput& out) {
   over_ = true;
   if (saved_.finished_at || saved_.refused) return;
   if (reader_) reader_->reject_rest(out, "the file was truncated or removed in the middle of this record");
-  const uint64_t read = saved_.marks.reach;
+  const uint64_t read = reader_ ? reader_->reach() : saved_.cursor.offset;
+  const uint64_t seen = std::max(seen_.size, saved_.marks.reach);
   reading_.context.report(
-      "gap",
-      fmt::format("{} was {} and no copy of it was found: {}whatever was written after byte {} is lost", name(),
-                  saved_.id == FileId{} ? "truncated" : "removed",
-                  seen_.size > read ? fmt::format("{} bytes were seen but not read, and ", seen_.size - read) : "",
-                  reader_ ? read : saved_.cursor.offset));
+      "gap", fmt::format("{} was {} and no copy of it was found: {}whatever was written after byte {} is lost", name(),
+                         saved_.id == FileId{} ? "truncated" : "removed",
+                         seen > read ? fmt::format("{} bytes were seen but not read, and ", seen - read) : "",
+                         std::max(seen, read)));
 }
 
 void Log::rest(bool crowded) {
@@ -203,6 +194,10 @@ void Log::close_reader() {
   if (reader_) saved_.cursor = reader_->cursor();
   reader_.reset();
   text_.reset();
+}
+
+bool Log::lacks_header() const {
+  return reading_.format.syntax == records::Syntax::csv && flow() == Flow::idle && reader_ && !reader_->cursor().table;
 }
 
 Flow Log::flow() const {

@@ -1,5 +1,5 @@
 // A log is a run of bytes that only grows. Rotation moves it from file to file, by renaming, copying and compressing,
-// so it is known by what it holds: its first bytes, and the last ones that were read.
+// so it is known by what it holds: its first bytes, and the last ones that were seen.
 #pragma once
 
 #include "runtime/components/file_spout/content.hpp"
@@ -10,7 +10,6 @@ namespace stormlite::files {
 inline constexpr size_t mark_bytes = 256;
 
 struct Marks {
-  // Of a file that counts as read up to `reach`.
   static Marks of(Source& content, uint64_t reach);
 
   bool are_in(Source& content) const;
@@ -44,11 +43,10 @@ class Log final : private Source {
   // What a survey said of its file. Throws Error if that cannot be opened.
   void observe(const std::optional<Sighting>& file);
 
-  // For a file of its family that no log has, and that starts as it does:
-  // true if that is a copy which it does not need yet,
-  bool is_copied_by(Content& other, const Sighting& file);
-  // and true if it has lost its own file and moved to that one.
-  bool move_to(std::unique_ptr<Content>& other, const Sighting& file);
+  // Loses its file if that no longer holds the marks.
+  void verify();
+  // Takes the other file if it has lost its own and that one has its marks. A `shorter` one need only start alike.
+  bool move_to(std::unique_ptr<Content>& other, const Sighting& file, bool shorter);
 
   // Returns true if it has more to give right now.
   bool read(SpoutOutput& out);
@@ -57,8 +55,10 @@ class Log final : private Source {
 
   bool is_lost() const { return lost_since_.has_value(); }
   bool is_open() const { return content_ != nullptr; }
+  bool is_listed() const { return listed_; }
   bool is_due() const;
   bool is_over() const { return over_; }
+  bool lacks_header() const;
   Flow flow() const;
   uint64_t lag() const;
   const std::string& family() const { return family_; }
@@ -72,7 +72,6 @@ class Log final : private Source {
   size_t read(uint64_t offset, std::span<char> to) override;
   void notice(const Sighting& file);
   bool open();
-  void verify();
   void lose(bool truncated);
   void close_reader();
   void give_up(SpoutOutput& out);

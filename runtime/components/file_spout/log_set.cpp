@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "runtime/components/file_spout/listing.hpp"
 #include "runtime/tuple/hash.hpp"
 
@@ -26,11 +29,20 @@ std::optional<Newcomer> examine(const Sighting& seen, const Heartbeat& heartbeat
   if (!file || Sighting::of(*file).id != seen.id) return std::nullopt;
   Newcomer found{std::make_unique<Content>(std::move(*file), heartbeat), {.path = seen.path, .id = seen.id}};
   found.log.packed = found.content->is_packed();
-  found.log.marks = Marks::of(*found.content, 0);
+  found.log.marks = Marks::of(*found.content, found.log.packed ? 0 : std::min(seen.size, found.content->file().size()));
   const std::string& head = found.log.marks.head;
   const bool known = head.size() == mark_bytes || head.find('\n') != std::string::npos ||
                      (!head.empty() && (seen.rotated || found.log.packed));
   return known ? std::optional(std::move(found)) : std::nullopt;
+}
+
+// As copytruncate makes one, just before it truncates the original.
+bool is_copy_of_live_file(const Sighting& seen, const Newcomer& found, const Heartbeat& heartbeat) {
+  if (!seen.rotated || found.log.packed) return false;
+  auto live = File::open_if_present(family_of(seen.path));
+  if (!live) return false;
+  Content original(std::move(*live), heartbeat);
+  return found.log.marks.are_in(original);
 }
 
 // A writer that does not append leaves a hole at the start of a file that was truncated under it.
@@ -69,11 +81,10 @@ std::vector<SavedLog> LogSet::logs_not_to_be_read() const {
   for (const Sighting& file : survey(glob_)) {
     if (file.wanted && !from_end) continue;
     auto found = examine(file, reading_.heartbeat);
-    if (!found) continue;
+    if (!found || (!from_end && is_copy_of_live_file(file, *found, reading_.heartbeat))) continue;
     SavedLog& log = passed.emplace_back(std::move(found->log));
     if (file.rotated || log.packed) log.finished_at = file.size;
     if (log.packed) continue;
-    log.marks = Marks::of(*found->content, file.size);
     Text text(*found->content, reading_.encoding, reading_.heartbeat);
     log.cursor.first_wanted =
         reading_.encoding.empty() ? file.size : measure(text, records::no_end, reading_.heartbeat).bytes;
@@ -101,15 +112,21 @@ std::vector<Sighting> LogSet::update() {
   if (files.empty()) trouble = "waiting for " + reading_.name_of(reading_.pattern) + " to exist";
 
   auto before = std::exchange(left_alone_, {});
-  if (lost_count() > 0) before.clear();
-  for (const Sighting& file : unknown) {
-    try {
-      const auto known = before.find(file.id);
-      const bool unchanged = known != before.end() && known->second.is_same_as(file) && known->second.path == file.path;
-      if (unchanged || !take_in(file)) left_alone_[file.id] = file;
-    } catch (const Error& error) {
-      trouble = error.what();
-    }
+  // Sure matches come first, so that a doubtful one cannot take their place.
+  const bool any_lost = lost_count() > 0;
+  for (const bool sure : {true, false}) {
+    std::erase_if(unknown, [&](const Sighting& file) {
+      try {
+        if (sure) return any_lost && reunite(file, false);
+        const auto known = before.find(file.id);
+        const bool unchanged =
+            !any_lost && known != before.end() && known->second.is_same_as(file) && known->second.path == file.path;
+        if (unchanged || !take_in(file)) left_alone_[file.id] = file;
+      } catch (const Error& error) {
+        trouble = error.what();
+      }
+      return true;
+    });
   }
   return files;
 }
@@ -127,6 +144,9 @@ std::vector<Sighting> LogSet::match(const std::vector<Sighting>& files) {
       trouble = error.what();
     }
     if (found != unclaimed.end() && log.id() == found->first) unclaimed.erase(found);
+    if (log.lacks_header())
+      trouble = fmt::format("waiting for a header with {} in {}", fmt::join(reading_.format.fields, ", "),
+                            reading_.name_of(log.path()));
     log.rest(open_logs_ >= most_open_logs);
     open_logs_ += log.is_open();
   }
@@ -146,21 +166,31 @@ void LogSet::add_strays(std::map<FileId, Sighting>& files) const {
       if (const auto file = Sighting::of(entry.path())) files.emplace(file->id, *file);
 }
 
+bool LogSet::reunite(const Sighting& file, bool shorter) {
+  const std::string family = family_of(file.path);
+  auto found = family == file.path ? std::nullopt : examine(file, reading_.heartbeat);
+  if (!found) return false;
+  return std::ranges::any_of(logs, [&](Log& log) {
+    if (log.is_over() || log.family() != family || !log.marks().start_like(found->log.marks.head)) return false;
+    log.verify();
+    return log.move_to(found->content, file, shorter);
+  });
+}
+
 bool LogSet::take_in(const Sighting& file) {
   auto found = examine(file, reading_.heartbeat);
   if (!found || !is_mine(found->log.marks.head)) return false;
   const std::string& head = found->log.marks.head;
-  if (const std::string family = family_of(file.path); family != file.path) {
-    for (Log& log : logs) {
-      if (log.is_over() || log.family() != family || !log.marks().start_like(head)) continue;
-      if (log.is_copied_by(*found->content, file)) return false;
-      if (log.move_to(found->content, file)) return true;
-    }
-  }
-  if (head.front() == '\0' && reading_.encoding.empty()) {
+  const bool is_copy = is_copy_of_live_file(file, *found, reading_.heartbeat);
+  // After that check, since the original may have been truncated just before it.
+  if (reunite(file, true)) return true;
+  // Once compressed, a file is removed. Its log goes on with the open one first, as a writer may still add to that.
+  const auto was_packed_here = [&, family = family_of(file.path)](const Log& log) {
+    return !log.is_listed() && !log.is_lost() && log.family() == family && log.marks().start_like(head);
+  };
+  if (is_copy || (found->log.packed && std::ranges::any_of(logs, was_packed_here))) return false;
+  if (head.front() == '\0' && reading_.encoding.empty())
     found->log.cursor.offset = leading_zeros(*found->content, reading_.heartbeat);
-    found->log.marks = Marks::of(*found->content, found->log.cursor.offset);
-  }
   found->log.partition = next_partition_++;
   Log& log = logs.emplace_back(reading_, std::move(found->log));
   log.observe(file);

@@ -25,6 +25,8 @@ class LogSet {
   void add_strays(std::map<FileId, Sighting>& files) const;
   // Returns false if the file is to be left alone for now.
   bool take_in(const Sighting& file);
+  // Whether a log that has lost its file goes on in this one.
+  bool reunite(const Sighting& file, bool shorter);
   bool is_mine(std::string_view head) const;
   std::vector<SavedLog> logs_not_to_be_read() const;
 

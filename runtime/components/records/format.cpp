@@ -40,8 +40,10 @@ std::vector<std::string> members_in(std::string_view text, char line_end) {
 
 std::vector<std::string> json_fields(const Format& format, std::string_view text, char line_end) {
   std::vector<std::string> members = members_in(text, line_end);
-  if (members.empty() && text.starts_with('['))
+  const std::string_view first = trimmed(without_carriage_return(text.substr(0, text.find(line_end))));
+  if (first == "[" || first.starts_with("[{"))
     throw Error("it is a JSON list, not one object a line; convert it with: jq -c '.[]'");
+  if (first == "{") throw Error("its objects take several lines each; convert it with: jq -c .");
   if (format.takes_all) return members;
   for (const std::string& field : format.fields)
     if (const auto member = find_name(members, field); member && members[*member] != field)

@@ -1,0 +1,182 @@
+#include <random>
+
+#include "runtime/components/file_spout/survey.hpp"
+#include "tests/unit/sources/spout_driver.hpp"
+
+namespace stormlite {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Followed : SpoutDriver {
+  explicit Followed(const std::string& path = "app.log", const std::string& options = "")
+      : SpoutDriver("file", R"({"follow": true, "path": ")" + path + '"' + options + "}") {}
+
+  // Until every timer has run out.
+  const Texts& settle() {
+    for (int step = 0; step < 4; ++step) read_all(11s);
+    return records;
+  }
+  void move(const std::string& from, const std::string& to) const {
+    if (exists(folder / from)) rename(folder / from, folder / to);
+  }
+  void make_room_for_rotation() {
+    for (int number = rotations++; number > 0; --number)
+      for (const std::string suffix : {"", ".gz"})
+        move("app.log." + std::to_string(number) + suffix, "app.log." + std::to_string(number + 1) + suffix);
+  }
+  void compress(const std::string& name) const {
+    if (!exists(folder / name)) return;
+    write_gzip(name + ".gz", content(name));
+    last_write_time(folder / (name + ".gz"), last_write_time(folder / name));
+    remove(folder / name);
+  }
+
+  int rotations = 0;
+};
+
+TEST_CASE("rotated names") {
+  for (const char* name : {"app.log", "app.log.1", "app.log.12.gz", "app.log-20240131", "app.log.2024-01-31_23.gz"})
+    CHECK(files::family_of(name) == "app.log");
+  for (const char* name : {"node-2", "out_1", "app2", "app.log.bak"}) CHECK(files::family_of(name) == name);
+}
+
+TEST_CASE("every line is read once through any rotation, running or not") {
+  const auto seed = GENERATE(range(0U, 1500U));
+  CAPTURE(seed);
+  std::mt19937 dice(seed);
+  Followed log(seed % 2 == 0 ? "app.log" : "app.log*");
+  // With a banner, all generations begin with more alike than a log is known by.
+  const std::string banner(seed % 3 == 0 ? 300 : 0, '#');
+  Texts lines;
+  const auto add_lines = [&](size_t count) {
+    std::string text;
+    if (!banner.empty() && log.content("app.log").empty()) (text += lines.emplace_back(banner)) += '\n';
+    for (; count > 0; --count) (text += lines.emplace_back("line " + std::to_string(1000 + lines.size()))) += '\n';
+    const size_t half = banner.empty() ? dice() % text.size() : text.size();
+    log.append("app.log", text.substr(0, half));
+    log.turn(dice() % 3, 1s);
+    log.append("app.log", text.substr(half));
+  };
+  log.write("app.log", "");
+  log.start();
+  for (int step = 0; step < 60; ++step) {
+    switch (dice() % 10) {
+      case 0:
+        log.make_room_for_rotation();
+        log.move("app.log", "app.log.1");
+        log.turn(dice() % 2, 600ms);
+        log.write("app.log", "");
+        break;
+      case 1:
+        log.make_room_for_rotation();
+        log.write("app.log.1", log.content("app.log"));
+        log.turn(dice() % 2, 600ms);
+        log.write("app.log", "");
+        break;
+      case 2: log.compress("app.log." + std::to_string(1 + dice() % 2)); break;
+      case 3: dice() % 2 == 0 ? log.crash() : log.start(seed % 4 == 0 ? 1 + dice() % 3 : 1); break;
+      case 4: log.checkpoint(); break;
+      case 5:
+      case 6: log.turn(dice() % 30, std::chrono::milliseconds(dice() % 4000)); break;
+      default: add_lines(1 + dice() % 20);
+    }
+  }
+  REQUIRE(log.settle().size() == lines.size());
+  CHECK((sorted(log.records) == sorted(lines)));
+  CHECK(log.events == Texts{});
+}
+
+TEST_CASE("a half-written line waits for its end, until its file has been rotated and left") {
+  Followed log;
+  log.write("app.log", "one\ntw");
+  CHECK(log.settle() == Texts{"one"});
+  CHECK(log.flows().at(1) == Flow::idle);
+  log.move("app.log", GENERATE("app.log.1", "elsewhere"));
+  log.read_all(1s);
+  log.append(exists(log.folder / "elsewhere") ? "elsewhere" : "app.log.1", "o\nthr");
+  CHECK(log.read_all(1s) == Texts{"one", "two"});
+  CHECK(log.settle() == Texts{"one", "two", "thr"});
+  CHECK(log.flows() == std::map<uint32_t, Flow>{{0, Flow::idle}, {1, Flow::ended}});
+}
+
+TEST_CASE("a file that is truncated and rewritten longer gives each line once, and a gap") {
+  Followed log;
+  log.write("app.log", "one\ntwo\n");
+  log.settle();
+  log.checkpoint();
+  if (GENERATE(false, true)) log.crash();
+  log.write("app.log", "one\nthree\nfour\n");
+  CHECK(log.settle() == Texts{"one", "two", "one", "three", "four"});
+  CHECK(log.events ==
+        Texts{"app.log was truncated and no copy of it was found: whatever was written after byte 8 is lost"});
+}
+
+TEST_CASE("lines that came between the copy and the truncation do not make the copy a new file") {
+  Followed log;
+  log.write("app.log", "one\n");
+  log.start();
+  log.write("app.log.1", "one\n");
+  log.append("app.log", "two\n");
+  log.settle();
+  log.write("app.log", "three\n");
+  CHECK(log.settle() == Texts{"one", "two", "three"});
+}
+
+TEST_CASE("the hole that a writer leaves after a truncation is not a line") {
+  Followed log;
+  const File writer = File::open(log.folder / "app.log", O_WRONLY | O_CREAT);
+  for (const char* line : {"one\n", "two\n", "three\n"}) {
+    writer.write(line);
+    log.settle();
+    log.make_room_for_rotation();
+    log.write("app.log.1", log.content("app.log"));
+    writer.truncate(0);
+  }
+  CHECK(log.settle() == Texts{"one", "two", "three"});
+}
+
+TEST_CASE("a file that was given any name while stopped is found and finished first") {
+  Followed log;
+  log.write("app.log", "one\n");
+  log.settle();
+  log.checkpoint();
+  log.crash();
+  log.append("app.log", "two\n");
+  log.move("app.log", "yesterday");
+  log.write("app.log", "three\n");
+  CHECK(log.settle() == Texts{"one", "two", "three"});
+}
+
+TEST_CASE("what was there before the start") {
+  const bool from_end = GENERATE(false, true);
+  Followed log("*.csv", R"(, "format": "csv", "start": ")" + std::string(from_end ? "end" : "beginning") + '"');
+  log.write("a.csv.1", "n\nrotated\n");
+  log.write_gzip("a.csv.2.gz", "n\npacked\n");
+  log.write("a.csv", "n\nold\n");
+  log.start();
+  log.crash();
+  log.append("a.csv", "new\n1,2\n");
+  log.write("b.csv", "n\nother\n");
+  log.write("c.csv", "wrong\nheader\n");
+  log.compress("a.csv.1");
+  Texts expected{"!a.csv:4", "new", "other"};
+  if (!from_end) expected.emplace_back("old");
+  CHECK(sorted(log.settle()) == sorted(expected));
+  CHECK(log.obstacle == "waiting for a header with n in c.csv");
+  log.move("c.csv", "c.csv.1");
+  CHECK(log.settle().back() == "!c.csv.1");
+}
+
+TEST_CASE("more files than are kept open") {
+  Followed log("*.log");
+  Texts lines;
+  for (const std::string round : {"first", "second"}) {
+    for (int file = 0; file < 300; ++file)
+      log.append(std::to_string(file) + ".log", lines.emplace_back(round + std::to_string(file)) + "\n");
+    CHECK(sorted(log.settle()) == sorted(lines));
+  }
+}
+
+}  // namespace
+}  // namespace stormlite
