@@ -46,7 +46,7 @@ def test_a_100_mb_line_is_one_dead_letter_in_bounded_memory(cluster):
         file.write(b"\nafter\n")
     run = cluster.submit(copy(path="in.txt", follow=True))
     until_copied(cluster, "before\nafter\n")
-    [letter] = run.dead_letters()
+    [letter] = wait_until(run.dead_letters, "a dead letter")
     assert letter["place"] == "in.txt:2"
     assert "limit of 16 MiB" in letter["error"]
     assert psutil.Process(run.pid_of("source:0")).memory_info().rss < 80 << 20

@@ -120,7 +120,7 @@ def test_a_line_over_the_limit_is_one_dead_letter_and_the_connection_goes_on(clu
     connection.sendall(b"before\n" + b"x" * (40 << 20) + b"\nafter\n")
     finish(connection)
     assert copied(cluster, 2) == ["before", "after"]
-    [letter] = run.dead_letters()
+    [letter] = wait_until(run.dead_letters, "a dead letter")
     assert letter["place"] == "tcp:2"
     assert "16 MiB" in letter["error"]
 
@@ -188,7 +188,8 @@ def test_json_bodies(cluster):
     bodies = ['{"n": 1}', '{\n "n": 2\n}\n', '[{"n": 3}, {"n": 4}]', "", 'oops\n{"n": 9007199254740993}']
     assert [post(port, body) for body in [*bodies, iter([b'{"n"', b": 6}"])]] == [204] * 6
     assert copied(cluster, 6) == ["1", "2", "3", "4", "9007199254740993", "6"]
-    assert [(letter["place"], letter["record"]) for letter in run.dead_letters()] == [("http:5", "oops")]
+    [letter] = wait_until(run.dead_letters, "a dead letter")
+    assert (letter["place"], letter["record"]) == ("http:5", "oops")
 
 
 def test_bad_requests_are_refused_and_store_nothing(cluster):

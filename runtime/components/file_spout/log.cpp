@@ -46,6 +46,7 @@ void Log::look_at_open_file() {
 }
 
 void Log::observe(const std::optional<Sighting>& file) {
+  if (file ? file->path != saved_.path : listed_) changed_at_ = reading_.context.now();
   listed_ = file.has_value();
   if (!file) {
     if (!content_ && !is_lost()) lose(false);

@@ -62,6 +62,11 @@ Listener::Listener(Context& context, const std::string& protocol, Serve serve)
     throw Error(fmt::format("cannot listen on {} port {}: {}", endpoint.address().to_string(), endpoint.port(),
                             error.code().message()));
   }
+  if (!context.saved_states().empty()) start();
+}
+
+// Not before there is a checkpoint, as a journal is only kept with one. Until then clients wait to be accepted.
+void Listener::start() {
   journal_.begin({});
   asio::co_spawn(io_, accept(), rethrow_unless_network_error);
   thread_ = std::thread([this] {
@@ -77,10 +82,11 @@ Listener::Listener(Context& context, const std::string& protocol, Serve serve)
 
 Listener::~Listener() {
   io_.stop();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 Spout::Status Listener::next(SpoutOutput& out) {
+  if (!thread_.joinable()) start();
   if (journal_.end() > position()) out.set_flow(0, Flow::active);
   if (emit_journal(out)) return Status::more;
   out.set_flow(0, Flow::idle);

@@ -57,6 +57,7 @@ class Listener final : public JournalSpout {
   void report(std::string kind, std::string text);
 
  private:
+  void start();
   asio::awaitable<void> accept();
   asio::awaitable<void> pause();
 

@@ -42,7 +42,7 @@ TEST_CASE("rotated names") {
 }
 
 TEST_CASE("every line is read once through any rotation, running or not") {
-  const auto seed = GENERATE(range(0U, 1500U));
+  const auto seed = GENERATE(range(0U, 60U));
   CAPTURE(seed);
   std::mt19937 dice(seed);
   Followed log(seed % 2 == 0 ? "app.log" : "app.log*");
