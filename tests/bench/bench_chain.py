@@ -9,8 +9,12 @@ def chain(spout: Json, settings: Json | None = None) -> Json:
     return pipeline({"payload_bytes": 100} | spout, settings, relay={"type": "identity"}, sink={"type": "discard"})
 
 
+def chain_messages(bench: Bench) -> int:
+    return bench.scale(50_000_000, quick=500_000)
+
+
 def time_chain(bench: Bench, label: str, settings: Json | None = None) -> Figures:
-    count = bench.scale(50_000_000, quick=500_000)
+    count = chain_messages(bench)
     return bench.throughput(label, chain(sequence(count), settings), count, "messages", all_acked(count))
 
 

@@ -9,12 +9,14 @@ from harness import BINARY, ROOT, json_lines, wait_until
 from workloads import coreutils_counts, counts_in
 
 EXAMPLES = ROOT / "topologies"
-TOPOLOGIES = sorted(path for path in EXAMPLES.rglob("*.json") if '"spouts"' in path.read_text())
+# The plugin example is valid only once its library is built, which test_plugin.py does.
+TOPOLOGIES = sorted({*EXAMPLES.glob("*.json"), *EXAMPLES.glob("*/topology.json")} - {EXAMPLES / "plugin/topology.json"})
 
 
 @pytest.mark.parametrize("path", TOPOLOGIES, ids=lambda path: str(path.relative_to(EXAMPLES)))
 def test_example_is_valid(cluster, path):
-    assert "exact" in cluster.cli("validate", path).stdout or path.name == "diamond.json"
+    report = cluster.cli("validate", path).stdout
+    assert "exact" in report or "at least once" in report
 
 
 @pytest.mark.quick

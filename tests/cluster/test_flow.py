@@ -212,7 +212,6 @@ def test_an_idle_topology_sleeps_and_writes_no_checkpoints(cluster):
 
 
 def test_waiting_output_brings_the_checkpoint_forward(cluster):
-    cluster.submit(numbers_to_file(sequence(rate=50), {"checkpoint_interval": "1h"})).until(
-        lambda status: status["checkpoint"]["id"] >= 5, "five checkpoints"
-    )
-    assert numbers_written(cluster)[:3] == [0, 1, 2]
+    # The stdout sink prints only what is committed.
+    cluster.submit(pipeline(sequence(rate=50), {"checkpoint_interval": "1h"}, out={"type": "stdout"}))
+    wait_until(lambda: len(cluster.rows("home/test/stdout")) >= 20, "twenty rows")

@@ -57,6 +57,7 @@ def test_the_death_of_a_spout_or_a_committing_bolt_is_a_rollback(cluster, task, 
     run = start_numbers(cluster, **settings)
     run.until_checkpoint()
     run.kill(task)
+    run.until(lambda status: status["last_recovery"], "it to catch up")
     status = assert_it_goes_on_and_is_exact(run)
     assert (status["rollbacks"], status["epoch"], status["last_recovery"]["rollback"]) == (1, 2, True)
     assert len(run.events("rollback")) == 1
