@@ -1,0 +1,1 @@
+stormlite_test(redis LINKS stormlite_redis)
