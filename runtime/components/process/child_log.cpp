@@ -1,5 +1,6 @@
 #include "runtime/components/process/child_log.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 
@@ -10,6 +11,8 @@ namespace {
 
 constexpr size_t tail_bytes = 2000;
 constexpr size_t longest_line = size_t{16} << 10;
+// In the log, each line also has a time and a task, and costs as much as this many more bytes.
+constexpr size_t cost_of_a_line = 64;
 
 }  // namespace
 
@@ -20,7 +23,7 @@ ChildLog::ChildLog(Context* context) : context_(context) {
 void ChildLog::add(std::string_view bytes) {
   tail_ += bytes;
   if (tail_.size() > tail_bytes) tail_.erase(0, tail_.size() - tail_bytes);
-  if (context_ == nullptr || !within_rate(bytes.size())) return;
+  if (context_ == nullptr || !within_rate(bytes)) return;
   for (const char byte : bytes) {
     if (byte != '\n') line_ += byte;
     if (byte == '\n' || line_.size() == longest_line) end_line();
@@ -42,18 +45,19 @@ std::string ChildLog::tail() const {
   return std::string(tail);
 }
 
-bool ChildLog::within_rate(size_t bytes) {
+bool ChildLog::within_rate(std::string_view bytes) {
   if (const Instant now = std::chrono::steady_clock::now(); now - second_began_ >= std::chrono::seconds(1)) {
     second_began_ = now;
     bytes_this_second_ = 0;
     admit_omission();
   }
-  bytes_this_second_ += bytes;
+  bytes_this_second_ += bytes.size() + cost_of_a_line * std::ranges::count(bytes, '\n');
   if (bytes_this_second_ <= max_bytes_per_second) return true;
-  left_out_ += bytes;
+  left_out_ += bytes.size();
   if (!std::exchange(flood_reported_, true))
-    context_->report("log_flood", fmt::format("{} prints more than {} MiB a second; the excess is left out of the log",
-                                              context_->info().component, max_bytes_per_second >> 20));
+    context_->report("log_flood",
+                     fmt::format("{} prints more than {} MiB of log a second; the excess is left out of the log",
+                                 context_->info().component, max_bytes_per_second >> 20));
   return false;
 }
 

@@ -19,7 +19,7 @@ class ChildLog {
   std::string tail() const;
 
  private:
-  bool within_rate(size_t bytes);
+  bool within_rate(std::string_view bytes);
   void admit_omission();
   void end_line();
   void print();
