@@ -7,10 +7,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// More messages than this failing at a task, with no success between them, is an outage and not a run of bad records.
-constexpr uint32_t longest_bad_run = 4;
+// More other messages than this failing at a task, with no success between them, is an outage and not a run of bad
+// records.
+constexpr uint32_t longest_bad_run = 3;
 // At the end of the input, no later success can come to clear that up.
-constexpr uint32_t longest_bad_tail = 16;
+constexpr uint32_t longest_bad_tail = 15;
 constexpr size_t largest_trial = 4096;
 constexpr uint32_t most_probes_log2 = 6;
 // Stands in for max_attempts where that is unlimited, in judging whether to give up.
@@ -26,26 +27,48 @@ bool Isolation::looks_like_outage(const Case& failed) const {
   return failed.company > (input_ended_ ? longest_bad_tail : longest_bad_run);
 }
 
+// One success between its failures could have come just before an outage, of which the company may be the start.
+bool Isolation::is_in_doubt(const Case& failed) const {
+  return looks_like_outage(failed) || (failed.company > 0 && failed.witnesses < 2 && !input_ended_);
+}
+
 bool Isolation::has_witness(const Case& failed) const {
-  return failed.last.last_success > (input_ended_ ? Instant{} : failed.first_failure);
+  return failed.witnesses > 0 || (input_ended_ && failed.last.last_success != Instant{});
+}
+
+uint32_t Isolation::company_of(const Case& failed) const {
+  uint32_t newcomers = 0;
+  for (const auto& [task, streak] : streaks_)
+    if (streak.newest > failed.last.last_success) newcomers += streak.newcomers;
+  return newcomers - std::min(newcomers, failed.first_failure > failed.last.last_success ? 1U : 0U);
 }
 
 void Isolation::record(MessageNumber number, Failure failure, bool alone) {
   Streak& streak = streaks_[failure.task];
-  if (failure.last_success > streak.since_success) streak = {failure.last_success, 0};
+  if (failure.last_success > streak.newest) streak.newcomers = 0;
 
   Case& failed = cases_[number];
-  if (failed.attempts++ == 0) {
-    failed.first_failure = failure.at;
+  // Failures in an outage that is over say nothing of the message, and the next outage must not find it half condemned.
+  const bool is_newcomer = failed.attempts++ == 0 || (failed.outage && *failed.outage < outages_over_);
+  if (is_newcomer) {
+    failed.witnesses = 0;
+    failed.first_failure = streak.newest = failure.at;
     ++streak.newcomers;
+  } else if (failure.last_success > failed.last.at) {
+    ++failed.witnesses;
   }
   failed.last = std::move(failure);
   failed.failed_alone = alone;
-  failed.company = streak.newcomers;
+  failed.company = company_of(failed);
 
   outage_ = looks_like_outage(failed);
-  failed.strikes = outage_ ? 1 : failed.strikes + 1;
-  failed.suspect = alone || (outage_ && failed.attempts > 1) || (max_attempts_ && failed.strikes + 1 >= *max_attempts_);
+  failed.outage = outage_ ? std::optional(outages_over_) : std::nullopt;
+  if (outage_ || is_newcomer)
+    failed.strikes = 1;
+  else if (!is_in_doubt(failed))
+    ++failed.strikes;
+  failed.suspect =
+      alone || (outage_ && failed.attempts > 1) || (max_attempts_ && failed.attempts + 1 >= *max_attempts_);
   hopeless_ = outage_ || (!has_witness(failed) && failed.attempts >= max_attempts_.value_or(enough_attempts));
   trial_failed_ = true;
 }
@@ -60,7 +83,7 @@ void Isolation::record_rejection(MessageNumber number, Failure failure) {
 bool Isolation::is_condemned(MessageNumber number) const {
   const Case* failed = case_of(number);
   return failed != nullptr && max_attempts_ && failed->strikes >= *max_attempts_ && failed->failed_alone &&
-         has_witness(*failed) && !looks_like_outage(*failed);
+         has_witness(*failed) && !is_in_doubt(*failed);
 }
 
 const Isolation::Case* Isolation::case_of(MessageNumber number) const {
@@ -68,14 +91,22 @@ const Isolation::Case* Isolation::case_of(MessageNumber number) const {
   return found == cases_.end() ? nullptr : &found->second;
 }
 
-bool Isolation::close(MessageNumber first, size_t count) {
+bool Isolation::note_success(MessageNumber first, size_t count) {
   bool had_failed = false;
   for (auto open = cases_.lower_bound(first); open != cases_.end() && open->first < first + count;) {
     had_failed |= open->second.attempts > 0;
+    // Only now is it certain that this was an outage, and not a long run of bad records.
+    if (open->second.outage == outages_over_) ++outages_over_;
     open = cases_.erase(open);
   }
+  outage_ = false;
   hopeless_ = hopeless_ && !had_failed;
   return had_failed;
+}
+
+void Isolation::note_death(MessageNumber number) {
+  cases_.erase(number);
+  hopeless_ = false;
 }
 
 void Isolation::schedule(MessageNumber number, Instant due) {
@@ -86,9 +117,10 @@ void Isolation::schedule(MessageNumber number, Instant due) {
 std::vector<MessageNumber> Isolation::begin_trial(Instant now, size_t most) {
   std::vector<MessageNumber> members;
   while (members.size() < std::min(trial_size_, most) && next_trial() <= now) {
-    // One that has had its attempts goes alone, or it could never be found guilty.
+    // One that has crashed a worker or had its attempts goes alone, or it could never be found guilty.
     const Case& next = cases_.at(suspects_.begin()->second);
-    const bool goes_alone = max_attempts_ && next.strikes >= *max_attempts_;
+    const bool goes_alone =
+        next.last.kind == Failure::Kind::crashed || (max_attempts_ && next.strikes >= *max_attempts_);
     if (goes_alone && !members.empty()) break;
     members.push_back(suspects_.extract(suspects_.begin()).value().second);
     if (goes_alone) break;
@@ -102,7 +134,8 @@ void Isolation::end_trial(Instant now) {
   if (trial_failed_)
     trial_size_ = std::max<size_t>(1, trial_members_ / 2);
   else
-    trial_size_ = suspects_.empty() ? 1 : std::min(largest_trial, 2 * trial_size_);
+    trial_size_ = suspects_.empty() ? 1 : std::min({largest_trial, trial_ceiling_, 2 * trial_size_});
+  if (suspects_.empty()) trial_ceiling_ = SIZE_MAX;
   trial_members_ = 0;
 
   fruitless_trials_ = trial_failed_ && hopeless_ ? fruitless_trials_ + 1 : 0;
@@ -110,9 +143,12 @@ void Isolation::end_trial(Instant now) {
   resume_at_ = fruitless_trials_ == 0 ? now : now + back_off(std::min(fruitless_trials_ + 1, 8U));
 }
 
-void Isolation::cancel_trial(std::optional<size_t> next_size) {
+void Isolation::cancel_trial(size_t crashed_together) {
   trial_members_ = 0;
-  trial_size_ = next_size.value_or(trial_size_);
+  if (crashed_together == 0) return;
+  // A crash is dear, so trials shrink fast, and must not grow back to the size that crashed.
+  trial_size_ = std::max<size_t>(1, crashed_together / 8);
+  trial_ceiling_ = crashed_together > 1 ? crashed_together / 2 : SIZE_MAX;
 }
 
 }  // namespace stormlite

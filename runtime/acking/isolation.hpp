@@ -27,8 +27,10 @@ class Isolation {
     Instant first_failure{};
     Failure last;
     bool failed_alone = false;
-    uint32_t company = 0;  // messages that had begun to fail at that task since its last success
+    uint32_t witnesses = 0;  // how often the failing task has acked another message between two of its failures
+    uint32_t company = 0;    // other messages that had begun to fail since that task's last success
     bool suspect = false;
+    std::optional<uint32_t> outage;  // which one its last failure seemed to be part of
   };
 
   explicit Isolation(std::optional<uint32_t> max_attempts) : max_attempts_(max_attempts) {}
@@ -40,9 +42,9 @@ class Isolation {
   // Whether the message should now become a dead letter.
   bool is_condemned(MessageNumber number) const;
   const Case* case_of(MessageNumber number) const;
-  // These messages are decided. True if any of them had failed before.
-  bool close(MessageNumber first, size_t count);
-  void note_success() { outage_ = false; }
+  // True if any of these messages had failed before.
+  bool note_success(MessageNumber first, size_t count);
+  void note_death(MessageNumber number);
   // With no more input to probe with, a task's earlier acks have to serve as the evidence.
   void note_end_of_input() { input_ended_ = true; }
 
@@ -59,8 +61,8 @@ class Isolation {
   bool in_solo_trial() const { return trial_members_ == 1; }
   // Nothing of the trial is in flight any more.
   void end_trial(Instant now);
-  // A death has cut the trial short, if there was one. After a repeated crash, the next is to have `next_size`.
-  void cancel_trial(std::optional<size_t> next_size);
+  // A death has cut the trial short, if there was one. `crashed_together` is 0 unless the crash was a repeated one.
+  void cancel_trial(size_t crashed_together);
 
   // During an outage, fresh messages go out only as probes: a few after each failed trial.
   bool in_outage() const { return outage_; }
@@ -71,12 +73,15 @@ class Isolation {
 
  private:
   using Queue = std::set<std::pair<Instant, MessageNumber>>;
+  // The messages whose first failure was at one task, since that task's last success.
   struct Streak {
-    Instant since_success{};
+    Instant newest{};
     uint32_t newcomers = 0;
   };
 
   bool looks_like_outage(const Case& failed) const;
+  bool is_in_doubt(const Case& failed) const;
+  uint32_t company_of(const Case& failed) const;
   bool has_witness(const Case& failed) const;
 
   std::optional<uint32_t> max_attempts_;
@@ -87,11 +92,13 @@ class Isolation {
   bool input_ended_ = false;
 
   size_t trial_size_ = 1;
+  size_t trial_ceiling_ = SIZE_MAX;
   size_t trial_members_ = 0;
   bool trial_failed_ = false;
   uint32_t fruitless_trials_ = 0;
   Instant resume_at_{};
   size_t probes_ = 0;
+  uint32_t outages_over_ = 0;
   bool outage_ = false;
   bool hopeless_ = false;
 };

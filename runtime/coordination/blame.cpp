@@ -7,7 +7,6 @@
 namespace stormlite {
 namespace {
 
-constexpr size_t narrowing = 8;
 // How far a tuple's place in a bolt's order can move between rollbacks, as its sources interleave differently.
 constexpr uint64_t apply_slack = 4096;
 constexpr uint32_t most_skips_in_a_row = 8;
@@ -43,7 +42,7 @@ bool Blame::note_crash(WorkerId worker, const std::string& cause, bool by_sigkil
     if (in_trial || (from < record.crashed_until && record.crashed_from < until)) {
       record.suspicion.from = from;
       record.suspicion.until = until;
-      record.suspicion.trial_size = std::max<size_t>(1, *flight.flying / narrowing);
+      record.suspicion.crashed_together = *flight.flying;
     }
     record.crashed_from = from;
     record.crashed_until = until;

@@ -130,6 +130,7 @@ void Coordinator::advance(Instant now) {
   if (progress_.observe(now, phase_ >= Phase::running && all_in({State::up}))) wake_at(now + 1ms);
   if (const std::optional<std::string> reason = progress_.reason_to_give_up(now); reason && drain_until_ == never)
     return conclude(Outcome::failed, *reason);
+  mend_broken_link(now);
   watch_workers(now);
 
   if (phase_ == Phase::rolling_back && all_in({State::down, State::halted}))

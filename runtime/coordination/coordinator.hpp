@@ -50,15 +50,17 @@ class Coordinator {
     State state = State::down;
     Instant start_at{};
     uint64_t restarts = 0;
-    bool rejoining = false;
     bool killed = false;
     std::optional<report::Dying> last_words;  // its own, or the reason that it was killed
-    Instant link_deadline = never;
-    WorkerId link_peer{};
-    std::string link_trouble;
     std::optional<CheckpointId> settled;
   };
   using State = Worker::State;
+  struct BrokenLink {
+    WorkerId reporter;
+    WorkerId peer;
+    std::string why;
+    Instant since;
+  };
 
   Worker& at(WorkerId worker) { return workers_[number_of(worker)]; }
   bool all_in(std::initializer_list<State> states) const;
@@ -88,12 +90,14 @@ class Coordinator {
   void recover(WorkerId worker, const Death& death);
   void roll_back(Instant begin_at);
   void kill(WorkerId worker, std::optional<report::Dying> why = std::nullopt);
+  void mend_broken_link(Instant now);
   void watch_workers(Instant now);
 
   const Layout& layout_;
   Board& board_;
   Cluster& cluster_;
   std::vector<Worker> workers_;
+  std::vector<BrokenLink> broken_links_;
   Rounds rounds_;
   Blame blame_;
   Progress progress_;

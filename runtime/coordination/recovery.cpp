@@ -26,7 +26,7 @@ void Coordinator::begin_epoch() {
 }
 
 command::Begin Coordinator::begin_for(WorkerId worker) {
-  command::Begin begin{epoch_, at(worker).rejoining};
+  command::Begin begin{epoch_, phase_ != Phase::starting};
   for (const TaskId id : layout_.tasks_of(worker)) {
     const TaskPlan& task = layout_.task(id);
     if (!task.is_source()) continue;
@@ -43,9 +43,7 @@ void Coordinator::spawn(WorkerId id) {
   Worker& worker = at(id);
   const bool lives_on = worker.state == State::halted;
   const bool again = number_of(epoch_) > 1 || worker.start_at != Instant{};
-  worker = {.state = worker.state,
-            .restarts = worker.restarts + (again && !lives_on ? 1 : 0),
-            .rejoining = phase_ != Phase::starting};
+  worker = {.state = worker.state, .restarts = worker.restarts + (again && !lives_on ? 1 : 0)};
   command::Begin begin = begin_for(id);
   board_[id].alive_at.set(cluster_.now());
   board_[id].running.set(TaskId{});
@@ -55,7 +53,7 @@ void Coordinator::spawn(WorkerId id) {
 
 void Coordinator::on_ready(WorkerId id) {
   at(id).state = State::up;
-  if (!at(id).rejoining) return;
+  if (phase_ == Phase::starting) return;
   event("restart", layout_.name_of(id), "its worker is up again");
   cluster_.tell(id, command::SetMode{mode()});
   for (const TaskId source : blame_.sources_of(id))
@@ -74,16 +72,22 @@ void Coordinator::kill_worker(WorkerId id) {
   kill(id, report::Dying{"killed by kill-worker", false, true});
 }
 
-// A link that breaks between living workers is mended by restarting one of them, a plain one if there is a choice.
 void Coordinator::on_link_lost(WorkerId reporter, const report::LinkLost& lost) {
-  if (lost.incarnation != *board_[lost.peer].incarnation) return;
-  const bool spare_peer = layout_.hosts_source(lost.peer) && !layout_.hosts_source(reporter);
-  Worker& victim = at(spare_peer ? reporter : lost.peer);
-  if (victim.link_deadline != never) return;
-  victim.link_deadline = cluster_.now() + link_patience;
-  victim.link_peer = spare_peer ? lost.peer : reporter;
-  victim.link_trouble = fmt::format("the link between {} and {} broke: {}", layout_.name_of(reporter),
-                                    layout_.name_of(lost.peer), lost.why);
+  if (lost.incarnation == *board_[lost.peer].incarnation && phase_ != Phase::rolling_back)
+    broken_links_.push_back({reporter, lost.peer, lost.why, cluster_.now()});
+}
+
+// A link that breaks between living workers is mended by restarting one of them, a plain one if there is a choice.
+void Coordinator::mend_broken_link(Instant now) {
+  if (broken_links_.empty() || now < broken_links_.front().since + link_patience) return;
+  const BrokenLink& link = broken_links_.front();
+  const WorkerId victim =
+      layout_.hosts_source(link.peer) && !layout_.hosts_source(link.reporter) ? link.reporter : link.peer;
+  if (at(victim).killed) return;
+  const std::string why = fmt::format("the link between {} and {} broke: {}", layout_.name_of(link.reporter),
+                                      layout_.name_of(link.peer), link.why);
+  event("link", layout_.name_of(victim), why);
+  kill(victim, report::Dying{why, false, true});
 }
 
 void Coordinator::watch_workers(Instant now) {
@@ -93,13 +97,7 @@ void Coordinator::watch_workers(Instant now) {
     if (worker.state == State::down) {
       if (phase_ == Phase::starting || phase_ == Phase::running)
         now >= worker.start_at ? spawn(id) : wake_at(worker.start_at);
-    } else if (worker.killed) {
-      continue;
-    } else if (now >= worker.link_deadline) {
-      event("link", layout_.name_of(id), worker.link_trouble);
-      kill(id, report::Dying{worker.link_trouble, false, true});
-      return;  // its death cancels the other end's deadline
-    } else if (now - *board_[id].alive_at > hang_timeout) {
+    } else if (!worker.killed && now - *board_[id].alive_at > hang_timeout) {
       const std::string why = fmt::format("no sign of life for {} (hang_timeout)", format_duration(hang_timeout));
       event("hang", layout_.name_of(id), why);
       kill(id, report::Dying{why, false, false});
@@ -112,8 +110,7 @@ void Coordinator::recover(WorkerId id, const Death& death) {
   const bool had_started = std::exchange(worker.state, State::down) == State::up;
   board_[id].incarnation.add(1);
   board_.deaths.add(1);
-  for (Worker& other : workers_)
-    if (other.link_peer == id) other.link_deadline = never;
+  std::erase_if(broken_links_, [&](const BrokenLink& link) { return link.reporter == id || link.peer == id; });
   if (phase_ == Phase::exiting || (phase_ == Phase::rolling_back && !worker.last_words && worker.killed)) return;
 
   const Instant now = cluster_.now();
@@ -145,9 +142,9 @@ void Coordinator::roll_back(Instant begin_at) {
   phase_ = Phase::rolling_back;
   epoch_at_ = begin_at;
   rounds_.abandon();
+  broken_links_.clear();
   for (const WorkerId id : layout_.workers()) {
     Worker& worker = at(id);
-    worker.link_deadline = never;
     if (worker.state == State::down || worker.killed) continue;
     if (!layout_.hosts(id, Role::replaying_spout)) {
       kill(id);

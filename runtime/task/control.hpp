@@ -27,7 +27,7 @@ struct Charge {
 struct Suspicion {
   MessageNumber from = 0;  // the messages in [from, until) are to be tried in isolation
   MessageNumber until = 0;
-  size_t trial_size = 1;
+  size_t crashed_together = 0;  // how many were in flight
   std::vector<Charge> charges;
 };
 

@@ -34,7 +34,7 @@ Source::Source(Task& task, const Inheritance& inheritance, const command::Begin&
       if (rival != task.plan.id && std::ranges::count(rivals_, rival) == 0) rivals_.push_back(rival);
   if (const auto found = begin.suspicions.find(task.plan.id); found != begin.suspicions.end())
     suspicion_ = found->second;
-  isolation_.cancel_trial(suspicion_.trial_size);
+  isolation_.cancel_trial(suspicion_.crashed_together);
 
   if (const MessageNumber reached = *board_.next_number; reached > window_.first()) {
     board_.replayed.add(reached - window_.first());
@@ -117,8 +117,7 @@ void Source::complete(SerialRun attempts) {
   window_.complete(attempts, [&](MessageNumber first, uint64_t count, Instant launched) {
     board_.acked.add(count);
     board_.latency.add(task_.now() - launched, count);
-    isolation_.note_success();
-    if (isolation_.close(first, count)) board_.hopeless_since.set({});
+    if (isolation_.note_success(first, count)) board_.hopeless_since.set({});
   });
 }
 

@@ -80,7 +80,7 @@ void Source::bury(MessageNumber number) {
                    .record = message_as_json(message, task_.plan.component->shape.streams),
                    .place = verdicts_.place_of(number),
                    .payload = std::string(without_id(message))});
-  isolation_.close(number, 1);
+  isolation_.note_death(number);
   board_.hopeless_since.set({});
   window_.bury(number);
 }
@@ -88,7 +88,7 @@ void Source::bury(MessageNumber number) {
 void Source::on_replay(Suspicion suspicion) {
   if (!tracked_) return;
   suspicion_ = std::move(suspicion);
-  isolation_.cancel_trial(suspicion_.from < suspicion_.until ? std::optional(suspicion_.trial_size) : std::nullopt);
+  isolation_.cancel_trial(suspicion_.crashed_together);
   const auto abandoned = window_.abandon_all();
   board_.abandoned_below.set(window_.next_serial());
   board_.replayed.add(abandoned.size());
@@ -170,8 +170,10 @@ bool Source::launch_retries() {
 
 void Source::launch_trial() {
   const std::vector<MessageNumber> members = isolation_.begin_trial(task_.now(), max_pending_);
-  // The end of the input can condemn a message that has failed for the last time already.
-  if (members.size() == 1 && isolation_.is_condemned(members[0])) {
+  // The end of the input can condemn a message for its last failure, unless that task has recovered since.
+  const Failure& last = isolation_.case_of(members[0])->last;
+  if (members.size() == 1 && isolation_.is_condemned(members[0]) &&
+      task_.site.board[last.task].successes.last_other_than(RootId::untracked) <= last.at) {
     bury(members[0]);
     return task_.wake_at(task_.now());
   }
