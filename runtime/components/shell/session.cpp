@@ -81,7 +81,8 @@ void Session::send(std::string_view json) {
 }
 
 void Session::exchange() {
-  if (peek() == nullptr) child_.exchange();
+  child_.set_receiving(peek() == nullptr);
+  child_.exchange();
   unsent_at_exchange_ = child_.unsent();
 }
 
