@@ -16,6 +16,8 @@ constexpr Duration longest_pause = 50ms;
 
 // How long an emit waits for more under its id, as a child may well sleep between its emit and its sync.
 constexpr Duration longest_wait_for_more = 50ms;
+// How long a stop waits for a child that is stuck in `next`, if all that it has left to hear is `deactivate`.
+constexpr Duration patience_with_next = 2s;
 
 // The child answers each command with a sync. `next` is only ever sent alone, since an asynchronous child would run
 // it beside the others; acks and fails, which are many, go in batches.
@@ -34,6 +36,7 @@ class ShellSpout final : public Spout {
       throw Fatal(wrong_emit.what());
     }
     if (owed_syncs_ == 0) send_news();
+    if (patience_ends_ > context_.now()) context_.wake_at(patience_ends_);
     session_.end_turn(owed_syncs_ > 0);
   }
 
@@ -44,15 +47,21 @@ class ShellSpout final : public Spout {
       return Status::waiting;
     }
     command(R"({"command":"next"})");
-    next_was_fruitless_ = true;
+    in_next_ = next_was_fruitless_ = true;
     session_.end_turn(true);
     return Status::waiting;
   }
 
-  void set_active(bool active) override { active_ = active; }
+  void set_active(bool active) override {
+    active_ = active;
+    patience_ends_ = context_.now() + patience_with_next;
+  }
   void ack(Value id) override { verdicts_.emplace_back(TupleBuilder{id}.str(), true); }
   void fail(Value id) override { verdicts_.emplace_back(TupleBuilder{id}.str(), false); }
-  bool settled() const override { return owed_syncs_ == 0 && verdicts_.empty() && child_is_active_ == active_; }
+  bool settled() const override {
+    if (!verdicts_.empty()) return false;
+    return in_next_ ? patience_ends_ <= context_.now() : owed_syncs_ == 0 && child_is_active_ == active_;
+  }
 
  private:
   void take_messages(SpoutOutput& out) {
@@ -91,6 +100,7 @@ class ShellSpout final : public Spout {
 
   void take_sync(SpoutOutput& out) {
     outbox_.close();
+    in_next_ = false;
     if (owed_syncs_ > 0) --owed_syncs_;
     if (!std::exchange(next_was_fruitless_, false)) return;
     pause_ = std::clamp(2 * pause_, shortest_pause, longest_pause);
@@ -126,9 +136,11 @@ class ShellSpout final : public Spout {
   std::vector<std::pair<std::string, bool>> verdicts_;  // that the child is yet to hear, by encoded id
   bool active_ = true;
   bool child_is_active_ = true;
+  bool in_next_ = false;
   bool next_was_fruitless_ = false;
   Duration pause_{};
   Instant pause_ends_{};
+  Instant patience_ends_{};
   Instant wait_for_more_ends_{};
 };
 
