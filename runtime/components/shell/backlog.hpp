@@ -51,6 +51,11 @@ class Backlog {
   }
 
   size_t unread() const { return sent_ - read_; }
+  // Roughly how long the unread tuples will keep it busy; nothing if they are too few to tell.
+  Duration work_ahead() const {
+    constexpr size_t too_few = 16;
+    return unread() < too_few ? Duration() : Duration(horizon.count() * unread() / limit_);
+  }
   bool is_full() const { return unread() >= limit_; }
   bool is_empty() const { return unread() == 0 && kept_.empty(); }
   bool awaits_heartbeat() const { return !heartbeats_.empty(); }

@@ -81,9 +81,13 @@ void Session::send(std::string_view json) {
 }
 
 void Session::exchange() {
-  child_.set_receiving(peek() == nullptr);
+  child_.set_receiving(peek() == nullptr && rest_ends_ <= context_.now());
   child_.exchange();
   unsent_at_exchange_ = child_.unsent();
+}
+
+void Session::rest(Duration time) {
+  if (!child_waits_for_task_ids_) rest_ends_ = context_.now() + time;
 }
 
 void Session::end_turn(bool answer_is_owed) {
@@ -92,7 +96,7 @@ void Session::end_turn(bool answer_is_owed) {
   if (child_.ended()) throw Restart(how_it_ended(), failed_last_);
   if (hung_at_ <= context_.now()) throw Restart(how_it_hung());
   if (answer_is_owed && hung_at_ == never) hung_at_ = context_.now() + info_.hang_timeout;
-  context_.wake_at(hung_at_);
+  context_.wake_at(rest_ends_ > context_.now() ? rest_ends_ : hung_at_);
   if (child_.unsent() > unsent_at_exchange_ && (child_.exchange() || child_.ended())) context_.wake_at(context_.now());
   unsent_at_exchange_ = child_.unsent();
 }
@@ -205,7 +209,8 @@ Emission Session::emission_of(const Message& emit) {
 }
 
 void Session::answer_emit(const Message& emit) {
-  if (is_direct(emit) || !wants_task_ids(emit)) return;
+  child_waits_for_task_ids_ = !is_direct(emit) && wants_task_ids(emit);
+  if (!child_waits_for_task_ids_) return;
   outgoing().put('[');
   for (const TaskId& receiver : receivers_) {
     if (&receiver != receivers_.data()) outgoing().put(',');

@@ -30,6 +30,9 @@ class Session {
   const Message* peek();
   void pop() { next_ = nullptr; }
   bool is_held_up() const { return next_ != nullptr; }
+  // Leaves the child's output in the pipe for so long, unless it waits for answers. A child writes each message by
+  // itself, and waking for every one would cost more than the child's own work.
+  void rest(Duration time);
   // Sends what was added since exchange(). Throws Restart if the child has ended, or has been silent for hang_timeout
   // while it owed an answer.
   void end_turn(bool answer_is_owed);
@@ -64,6 +67,8 @@ class Session {
   size_t searched_ = 0;  // of the bytes received, for the end of a message
   size_t unsent_at_exchange_ = 0;
   Instant hung_at_ = never;
+  Instant rest_ends_{};
+  bool child_waits_for_task_ids_ = false;
   Message::Kind current_ = Message::Kind::none;
   Message::Kind previous_ = Message::Kind::none;
   std::vector<TaskId> receivers_;

@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 // Our own tuples have negative ids, which the child may ack and anchor to, to no effect.
 constexpr std::string_view heartbeat = R"({"id":"-1","comp":null,"stream":"__heartbeat","task":-1,"tuple":[]})";
 
+constexpr Duration longest_rest = 10ms;
+
 class ShellBolt final : public Bolt {
  public:
   explicit ShellBolt(Context& context) : context_(context), info_(context.info()), session_(context, heartbeat) {
@@ -48,11 +50,13 @@ class ShellBolt final : public Bolt {
   void poll(BoltOutput& out) override {
     backlog_.adapt(context_.now());
     session_.exchange();
+    const bool has_spoken = session_.peek() != nullptr;
     while (const Message* message = session_.peek()) {
       if (message->kind == Message::Kind::emit && !out.has_room()) break;
       handle(*message, out);
       session_.pop();
     }
+    if (has_spoken) session_.rest(std::min<Duration>(longest_rest, backlog_.work_ahead() / 4));
     if (next_heartbeat_ <= context_.now() || (backlog_.is_full() && !backlog_.awaits_heartbeat())) send_heartbeat();
     if (next_extension_ <= context_.now()) extend_waiting_tuples(out);
     context_.wake_at(backlog_.is_empty() ? next_heartbeat_ : std::min(next_heartbeat_, next_extension_));
