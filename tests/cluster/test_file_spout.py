@@ -10,6 +10,7 @@ import subprocess
 
 import psutil
 import pytest
+
 from harness import wait_until
 from workloads import pipeline
 

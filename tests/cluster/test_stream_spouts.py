@@ -10,6 +10,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from harness import BINARY, PATIENCE, Run, free_port, wait_until
 from workloads import pipeline
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t sample_bytes = 128 << 10;
 
-// The start of the first file that is not empty.
+// The start of the first file that is not empty, or else of the last.
 std::optional<records::Sample> sample_of(const std::vector<std::string>& paths, const std::string& encoding) {
   const Heartbeat none = [] {};
   for (const std::string& path : paths) {
@@ -22,7 +22,7 @@ std::optional<records::Sample> sample_of(const std::vector<std::string>& paths, 
       start += more;
     }
     const bool whole = read_text(text, start.size(), 1).empty();
-    if (!start.empty()) return records::Sample{path, std::move(start), whole};
+    if (!start.empty() || &path == &paths.back()) return records::Sample{path, std::move(start), whole};
   }
   return std::nullopt;
 }

@@ -1,0 +1,144 @@
+"""The file, stdin, tcp and http spouts into a discard bolt, each beside a plain tool on the same bytes."""
+
+import os
+import selectors
+import socket
+import subprocess
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bench_json import requests, web_log
+from harness import Cluster, Json, free_port, wait_until
+from measure import Bench, Figures, all_acked, stopwatch
+from workloads import pipeline
+
+
+def discarded(spout: Json) -> Json:
+    return pipeline(spout, sink={"type": "discard"})
+
+
+def time_file(bench: Bench, label: str, path: Path, count: int, **options: object) -> Figures:
+    topology = discarded({"type": "file", "path": str(path)} | options)
+    return bench.throughput(label, topology, count, "records", all_acked(count))
+
+
+def time_tool(bench: Bench, label: str, script: str, path: Path, count: int) -> Figures:
+    """The script gets the path as $0, and prints the number of records."""
+    return bench.command(label, ["sh", "-c", script, path], count, "records", lambda said: int(said) == count)
+
+
+def table(bench: Bench, count: int, quote: str) -> Path:
+    def rows() -> Iterator[str]:
+        yield "id,time,path,status,note\n"
+        for number, (time, path, status) in enumerate(requests(count)):
+            yield f"{number:08},{time},{path},{status},{quote}left at the door{quote}\n"
+
+    return bench.cached(f"requests-{count}{'-quoted' if quote else ''}.csv", rows)
+
+
+def files(bench: Bench, text: Path, lines: int) -> None:
+    ours = time_file(bench, "file: lines", text, lines)
+    bench.ratio("file / mawk", ours, time_tool(bench, "mawk", "mawk 'END { print NR }' \"$0\"", text, lines))
+    packed = text.with_suffix(".gz")
+    if not packed.exists():
+        packed.write_bytes(subprocess.check_output(["gzip", "-1", "--stdout", text]))
+    ours = time_file(bench, "file: gzip", packed, lines)
+    bench.ratio("gzip / zcat", ours, time_tool(bench, "zcat", 'zcat "$0" | wc -l', packed, lines))
+
+    log, count, _ = web_log(bench)
+    for tasks in (1, 2):
+        label = f"file: 3 fields of 200-byte JSON, parallelism {tasks}"
+        time_file(bench, label, log, count, format="jsonl", outputs=["ts", "path", "status"], parallelism=tasks)
+
+    count = bench.scale(2_000_000, quick=50_000)
+    for label, quote in (("CSV", ""), ("CSV with quotes", '"')):
+        path = table(bench, count, quote)
+        ours = time_file(bench, f"file: {label}", path, count, format="csv")
+        script = "sqlite3 :memory: \".import --csv '$0' t\" 'select count(*) from t'"
+        bench.ratio(f"{label} / sqlite3", ours, time_tool(bench, "sqlite3 .import into memory", script, path, count))
+
+
+def standard_input(bench: Bench, text: Path, lines: int) -> None:
+    def trial(cluster: Cluster) -> Figures:
+        with stopwatch(lines, "records") as figures, subprocess.Popen(["cat", text], stdout=subprocess.PIPE) as cat:
+            run = cluster.run(discarded({"type": "stdin"}), stdin=cat.stdout)
+        assert all_acked(lines)(run)
+        return figures
+
+    ours = bench.measure("stdin", trial)
+    bench.ratio("stdin / tee", ours, time_tool(bench, "tee to a file", 'cat "$0" | tee kept | wc -l', text, lines))
+
+
+def time_listener(bench: Bench, label: str, kind: str, count: int, send: Callable[[int], None]) -> Figures:
+    def trial(cluster: Cluster) -> Figures:
+        port = free_port()
+        run = cluster.submit(discarded({"type": kind, "port": port}))
+        with stopwatch(count, "records") as figures:
+            send(port)
+            assert wait_until(lambda: (acked := run.messages()["acked"]) >= count and acked) == count
+        run.stop()
+        return {"records/s": figures["records/s"]}
+
+    return bench.measure(label, trial)
+
+
+def post_all(port: int, body: bytes, posts: int, connections: int) -> None:
+    """Each connection waits for an answer before its next request."""
+    request = b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+    with selectors.DefaultSelector() as waiting:
+        for _ in range(connections):
+            client = socket.create_connection(("127.0.0.1", port))
+            waiting.register(client, selectors.EVENT_READ, client)
+            client.sendall(request)
+        unsent = posts - connections
+        while waiting.get_map():
+            for key, _ in waiting.select():
+                unsent += {b"204": 0, b"429": 1}[key.data.recv(1024).split()[1]]
+                if unsent:
+                    unsent -= 1
+                    key.data.sendall(request)
+                else:
+                    waiting.unregister(key.data).data.close()
+
+
+def time_synced_writes(bench: Bench, label: str, data: bytes, records: int, times: int) -> Figures:
+    def trial(cluster: Cluster) -> Figures:
+        with (
+            (cluster.folder / "kept").open("wb", buffering=0) as file,
+            stopwatch(records * times, "records") as figures,
+        ):
+            for _ in range(times):
+                file.write(data)
+                os.fdatasync(file.fileno())
+        return {"records/s": figures["records/s"]}
+
+    return bench.measure(label, trial)
+
+
+def over_tcp(bench: Bench, text: Path, lines: int) -> None:
+    def stream(port: int) -> None:
+        with socket.create_connection(("127.0.0.1", port)) as connection, text.open("rb") as file:
+            connection.sendfile(file)
+            connection.shutdown(socket.SHUT_WR)
+            connection.recv(1)
+
+    ours = time_listener(bench, "tcp, until synced and acked", "tcp", lines, stream)
+    bench.ratio("tcp / disk", ours, time_synced_writes(bench, "one write and sync", text.read_bytes(), lines, 1))
+
+
+def over_http(bench: Bench, batch: int, connections: int, posts: int) -> None:
+    body = (b"x" * 99 + b"\n") * batch
+    label = f"http: {batch} a POST, {connections} connections"
+    ours = time_listener(bench, label, "http", batch * posts, lambda port: post_all(port, body, posts, connections))
+    disk = time_synced_writes(bench, "a write and sync for each", body, batch, min(posts, 1000))
+    bench.ratio("http / disk", ours, disk)
+
+
+def run(bench: Bench) -> None:
+    lines = bench.scale(5_000_000, quick=100_000)
+    text, _ = bench.corpus(lines)
+    files(bench, text, lines)
+    standard_input(bench, text, lines)
+    over_tcp(bench, text, lines)
+    over_http(bench, batch=1000, connections=4, posts=bench.scale(3000, quick=30))
+    over_http(bench, batch=1, connections=64, posts=bench.scale(50_000, quick=500))
