@@ -37,8 +37,9 @@ def garble(path):
 
 
 def test_damage_to_any_file_of_an_interrupted_run_is_an_error(cluster):
-    run = cluster.submit(tally(rate=500))
-    run.until(lambda status: status["checkpoint"]["id"] > 5)
+    # Few checkpoints: once SQLite has copied the log into the database, damage to the log is harmless.
+    run = cluster.submit(tally(rate=500) | {"settings": {"checkpoint_interval": "400ms"}})
+    run.until(lambda status: status["checkpoint"]["id"] > 3)
     run.kill_supervisor()
     folder, backup = cluster.home / "test", cluster.folder / "backup"
     backup.mkdir()
