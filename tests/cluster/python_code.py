@@ -1,7 +1,11 @@
 """Writes the code of python components for tests."""
 
+import os
 import sys
 import textwrap
+
+# Set this to try another version of Python.
+INTERPRETER = os.environ.get("STORMLITE_TEST_PYTHON", sys.executable)
 
 PRELUDE = """\
 import asyncio, os, signal, sys, threading, time
@@ -23,4 +27,4 @@ def python(cluster, code, file="code.py", **options):
     prelude = PRELUDE if "asyncio" in code else PRELUDE.replace("asyncio, ", "")
     cluster.write(file, prelude + code)
     target = {"class": f"{file}:C"} if "class C(" in code else {"function": f"{file}:f"}
-    return {"type": "python", "interpreter": sys.executable} | target | options
+    return {"type": "python", "interpreter": INTERPRETER} | target | options

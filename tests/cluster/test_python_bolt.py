@@ -343,3 +343,10 @@ def test_the_interpreter_dies_with_its_worker(cluster):
     wait_until(lambda: child not in cluster.processes(), "the old interpreter to end")
     run.wait()
     assert numbers_written(cluster) == list(range(3_000))
+
+
+@pytest.mark.parametrize("settings", [{"ackers": 0}, {"workers": 1}], ids=str)
+def test_it_also_runs_untracked_and_in_one_worker(cluster, settings):
+    spout = python(cluster, "def f(): yield from zip(range(20_000))", "spout.py", outputs=["n"])
+    cluster.run(numbers_to_file(spout, settings, py=python(cluster, "def f(row): return row")))
+    assert numbers_written(cluster) == list(range(20_000))

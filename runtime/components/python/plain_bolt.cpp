@@ -50,15 +50,14 @@ class PlainBolt final : public Bolt {
   }
 
   void tick(BoltOutput& /*out*/) override {
-    if (python_->awaits_reply()) return;
+    if (finishing_ || python_->awaits_reply()) return;
     python_->ask("tick");
     context_.wake_at(context_.now());
   }
 
   bool finish(BoltOutput& /*out*/) override {
     if (unfinished_ > 0 || python_->awaits_reply()) return false;
-    finishing_ = !finishing_;
-    if (!finishing_) return true;
+    if (std::exchange(finishing_, true)) return true;
     python_->ask("finish");
     context_.wake_at(context_.now());
     return false;

@@ -40,6 +40,9 @@ Shape describe_spout(const Proposal& proposal) {
   Shape shape{.role = Role::spout, .streams = declared_streams(options), .finite = !options.boolean("endless")};
   if (options.has("rate")) shape.rate = options.number("rate");
   shape.rescalable = false;
+  // A position means nothing to other code.
+  for (const char* option : {"function", "class"})
+    if (options.has(option)) shape.identity[option] = options.text(option);
   if (const std::optional<Traits> traits = inspect(proposal, true); traits && !traits->takes_position)
     shape.single_task_reason = "a generator that takes no position would give all its rows in each";
   return shape;

@@ -32,7 +32,11 @@ class PythonSpout final : public Spout {
     const TaskInfo& info = context.info();
     if (!context.saved_states().empty()) saved_ = unpacked<Progress>(context.saved_states()[info.index]);
     if (saved_.version != Progress().version) throw Error("its saved position is in an unknown format");
-    if (python_.traits().takes_position) progress_ = saved_;
+    if (python_.traits().takes_position) {
+      progress_ = saved_;
+    } else if (!saved_.position.empty()) {
+      throw Error("it has a saved position, but its generator no longer takes one; start again with --fresh");
+    }
     // With a rate, little is read ahead, so that it is still fresh when it is emitted.
     if (info.options.has("rate"))
       read_ahead_ = std::clamp<double>(info.options.number("rate") / info.parallelism / 20, 1, batch_rows);

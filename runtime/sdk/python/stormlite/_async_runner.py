@@ -25,8 +25,8 @@ class AsyncRunner(Runner):
         self._flush_is_due = False
         threading.Thread(target=self._loop.run_forever, name="stormlite-loop", daemon=True).start()
 
-    def submit(self, call: Call) -> None:
-        self._loop.call_soon_threadsafe(self._start, call)
+    def submit(self, calls: list[Call]) -> None:
+        self._loop.call_soon_threadsafe(self._start, calls)
 
     def run_hook(self, hook: Callable[[], Any]) -> None:
         async def run() -> None:
@@ -34,8 +34,9 @@ class AsyncRunner(Runner):
 
         asyncio.run_coroutine_threadsafe(run(), self._loop).result()
 
-    def _start(self, call: Call) -> None:
-        self._tasks[call] = self._loop.create_task(self._perform(call))
+    def _start(self, calls: list[Call]) -> None:
+        for call in calls:
+            self._tasks[call] = self._loop.create_task(self._perform(call))
 
     async def _perform(self, call: Call) -> None:
         self._slots = self._slots or asyncio.Semaphore(self.concurrency)

@@ -61,10 +61,9 @@ class BoltHost(Host):
         if self.in_order:
             self._run_in_order(batch)
         elif self.batches:
-            self.runner.submit(Call(batch, 0, len(rows)))
+            self.runner.submit([Call(batch, 0, len(rows))])
         else:
-            for index in range(len(rows)):
-                self.runner.submit(Call(batch, index))
+            self.runner.submit([Call(batch, index) for index in range(len(rows))])
 
     def _run_in_order(self, batch: Batch) -> None:
         """The quick way: each verdict moves the worker on to the next row, so records need not name theirs."""
@@ -147,9 +146,7 @@ class BoltHost(Host):
         call.over = True
         if isinstance(error, Reject) and call.count > 1:
             # It does not say which row is bad, and the others must not become dead letters.
-            for index in range(call.index, call.index + call.count):
-                self.runner.submit(Call(call.batch, index))
-            return
+            return self.runner.submit([Call(call.batch, call.index + offset) for offset in range(call.count)])
         verdict, first = verdict_for(error), call.batch.first + call.index
         self.channel.pieces += [AT + encode(number) + verdict for number in range(first, first + call.count)]
 

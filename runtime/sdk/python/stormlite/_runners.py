@@ -77,7 +77,7 @@ class Runner:
         self.concurrency: int = host.settings["concurrency"]
         self.limit: float = host.settings["timeout"] or (host.settings["hang_timeout"] if self.concurrent else 0)
 
-    def submit(self, call: Call) -> None:
+    def submit(self, calls: list[Call]) -> None:
         raise NotImplementedError
 
     def run_hook(self, hook: Callable[[], Any]) -> None:
@@ -114,12 +114,13 @@ class InlineRunner(Runner):
         if self.limit:
             signal.signal(signal.SIGALRM, self._on_alarm)
 
-    def submit(self, call: Call) -> None:
-        self._wait_for_turn()
-        self.start_clock(call)
-        if self.limit:
-            signal.setitimer(signal.ITIMER_REAL, self.limit)
-        self.host.perform(call)
+    def submit(self, calls: list[Call]) -> None:
+        for call in calls:
+            self._wait_for_turn()
+            self.start_clock(call)
+            if self.limit:
+                signal.setitimer(signal.ITIMER_REAL, self.limit)
+            self.host.perform(call)
         if self.limit:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
@@ -148,8 +149,9 @@ class ThreadRunner(Runner):
             self._start(self._work)
         self._start(self._watch)
 
-    def submit(self, call: Call) -> None:
-        self._waiting.put(call)
+    def submit(self, calls: list[Call]) -> None:
+        for call in calls:
+            self._waiting.put(call)
 
     @staticmethod
     def _start(loop: Callable[[], None]) -> None:
