@@ -84,9 +84,11 @@ void Mesh::hear(const std::shared_ptr<Caller>& caller) {
   caller->patience.async_wait([caller](error_code error) {
     if (!error && caller->socket.is_open()) caller->socket.cancel();
   });
-  asio::async_read(caller->socket, asio::buffer(caller->heard), [this, caller](error_code error, size_t /*bytes*/) {
+  asio::async_read(caller->socket, asio::buffer(caller->heard), [this, caller](error_code error, size_t bytes) {
     caller->patience.cancel();
-    if (callers_.remove(caller) > 0) judge(*caller, !error);
+    // That is no stranger, but a worker that was killed between connecting and greeting.
+    const bool hung_up_silently = bytes == 0 && error != asio::error::operation_aborted;
+    if (callers_.remove(caller) > 0 && !hung_up_silently) judge(*caller, !error);
   });
 }
 
