@@ -61,7 +61,7 @@ class Ledger {
   };
 
   bool is_pending(Serial serial) const { return serial >= values_.first() && values_[serial] != Edges::none; }
-  void complete(Serial serial) {
+  [[gnu::always_inline]] void complete(Serial serial) {
     auto& runs = verdicts_.complete;
     if (!runs.empty() && runs.back().end() == serial)
       ++runs.back().count;

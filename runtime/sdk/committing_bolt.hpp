@@ -2,6 +2,7 @@
 
 #include "runtime/sdk/bolt.hpp"
 #include "runtime/sdk/spout.hpp"
+#include "runtime/tuple/builder.hpp"
 
 namespace stormlite {
 
@@ -60,6 +61,10 @@ class CommittingBolt : public Component {
   // The input has ended. Called whenever there is room until it returns true. Checkpoints fall between the calls, so
   // the state must show what has been emitted. Retried dead letters can bring more input, and another finish.
   virtual bool finish(CommitOutput& /*out*/) { return true; }
+
+  // For `stormlite state`: adds names and values that show what it holds for this key, and returns whether there is
+  // any. Without an answer, the entries of its StateTables are shown as they are stored.
+  virtual std::optional<bool> show_state(TupleView /*key*/, TupleBuilder& /*members*/) { return std::nullopt; }
 
   // Makes what the bolt has written durable, and returns its state outside StateTables, for Context::saved_states().
   virtual std::string save(CheckpointId /*checkpoint*/) { return {}; }

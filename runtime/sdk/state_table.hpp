@@ -3,6 +3,7 @@
 // and once it has been round, everything from before it can go.
 #pragma once
 
+#include <array>
 #include <deque>
 
 #include <boost/container/string.hpp>
@@ -39,11 +40,37 @@ class StateTableBase {
   // Logs the entries in up to `slots` slots from `cursor`, which it moves on. True when it has reached the end.
   virtual bool sweep(Log& log, size_t& cursor, size_t slots) = 0;
 
+  // Logs the entries whose keys begin with these values.
+  virtual void show(TupleView key, Log& log) const = 0;
+
   const std::string name;
   const size_t grouped_by;
 
  protected:
   ~StateTableBase() = default;
+};
+
+// Keys that wait to be looked up together, so that their cache misses overlap.
+class KeyBatch {
+ public:
+  void add(TupleView key) {
+    keys_[size_++] = {hash_bytes(key.encoded()), bytes_.size(), key.encoded().size()};
+    bytes_.append(key.encoded());
+  }
+  bool full() const { return size_ == keys_.size(); }
+
+ private:
+  template <class T>
+  friend class StateTable;
+  struct Key {
+    uint64_t hash;
+    size_t at;
+    size_t size;
+  };
+
+  std::array<Key, 64> keys_{};
+  size_t size_ = 0;
+  Buffer bytes_;
 };
 
 // A map from keys to T, which is anything that pack.hpp can pack. Make it a member of a CommittingBolt. References to
@@ -84,6 +111,18 @@ class StateTable final : public StateTableBase {
     const Entry* entry = find(key);
     return entry != nullptr ? *entry : mark(add(key));
   }
+  // Calls visit(find_or_add(key)) for each key in order, and empties the batch.
+  template <class Visit>
+  void find_or_add_each(KeyBatch& batch, Visit&& visit) {
+    const std::span keys(batch.keys_.data(), std::exchange(batch.size_, 0));
+    for (const KeyBatch::Key& key : keys) index_.find(Prefetch{key.hash});
+    for (const auto& [hash, at, size] : keys) {
+      const Hashed key{TupleView({batch.bytes_.data() + at, size}), hash};
+      const auto found = index_.find(key);
+      visit(found != index_.end() ? **found : mark(add(key.key)));
+    }
+    batch.bytes_.clear();
+  }
   T& change(const Entry& entry) { return mark(const_cast<Entry&>(entry)).value_; }
   T& update(TupleView key) { return change(find_or_add(key)); }
 
@@ -97,14 +136,36 @@ class StateTable final : public StateTableBase {
   const Entry* at_slot(size_t slot) const { return slots_[slot].live_ ? &slots_[slot] : nullptr; }
 
  private:
+  struct Hashed {
+    TupleView key;
+    uint64_t hash;
+  };
+  // Finds the entry that probably has this hash, and only asks for its memory.
+  struct Prefetch {
+    uint64_t hash;
+  };
   struct ByKey {
     using is_transparent = void;
     using is_avalanching = void;
     static TupleView key_of(TupleView key) { return key; }
+    static TupleView key_of(const Hashed& hashed) { return hashed.key; }
     static TupleView key_of(const Entry* entry) { return entry->key(); }
     size_t operator()(const auto& key) const { return hash_bytes(key_of(key).encoded()); }
+    size_t operator()(const Hashed& key) const { return key.hash; }
+    size_t operator()(const Prefetch& key) const { return key.hash; }
     bool operator()(const auto& a, const auto& b) const { return key_of(a) == key_of(b); }
+    bool operator()(const Prefetch& /*key*/, const auto& entry) const {
+      prefetch(*entry);
+      return true;
+    }
   };
+
+  // The empty asm keeps GCC from deleting, as useless, a search that does nothing else.
+  static void prefetch(const Entry& entry) {
+    __builtin_prefetch(&entry);
+    __builtin_prefetch(&entry.logged_);
+    asm volatile("");
+  }
 
   Entry& mark(Entry& entry) {
     if (!entry.listed_) {
@@ -151,10 +212,7 @@ class StateTable final : public StateTableBase {
     erased_.clear();
     constexpr size_t prefetch_distance = 16;
     for (size_t i = 0; i < changed_.size(); ++i) {
-      if (i + prefetch_distance < changed_.size()) {
-        __builtin_prefetch(changed_[i + prefetch_distance]);
-        __builtin_prefetch(&changed_[i + prefetch_distance]->logged_);
-      }
+      if (i + prefetch_distance < changed_.size()) prefetch(*changed_[i + prefetch_distance]);
       Entry& entry = *changed_[i];
       entry.listed_ = false;
       entry.logged_ = entry.live_;
@@ -168,6 +226,14 @@ class StateTable final : public StateTableBase {
       if (const Entry& entry = slots_[cursor]; entry.live_ && !entry.listed_)
         pack(log.changed(entry.key()), entry.value_);
     return cursor == slots_.size();
+  }
+
+  void show(TupleView key, Log& log) const override {
+    // Where keys are just those values, there is no need to search.
+    if (const Entry* entry = find(key)) return pack(log.changed(key), entry->value_);
+    if (index_.empty() || (*index_.begin())->key().size() == grouped_by) return;
+    for (const Entry& entry : slots_)
+      if (entry.live_ && entry.key().encoded().starts_with(key.encoded())) pack(log.changed(entry.key()), entry.value_);
   }
 
   std::deque<Entry> slots_;

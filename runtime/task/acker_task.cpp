@@ -48,18 +48,20 @@ class AckerTask final : public Task {
   }
 
   void receive_acks(Reader body) {
-    TaskId source{};
     Ledger* ledger = nullptr;
+    Serial serial = 0;
     Serial limit = 0;
     while (!body.done()) {
-      const auto root = body.get<RootId>();
-      if (source_of(root) != source || ledger == nullptr) {
-        source = source_of(root);
-        ledger = &ledger_of(source);
-        limit = lead_limit(source);
+      const auto distance = body.get<uint8_t>();
+      serial += distance;
+      if (distance == 0) {
+        const auto root = body.get<RootId>();
+        ledger = &ledger_of(source_of(root));
+        limit = lead_limit(source_of(root));
+        serial = serial_of(root);
       }
-      if (serial_of(root) >= limit) throw_malformed("a root names no attempt");
-      ledger->update(serial_of(root), body.get<Edges>());
+      if (serial >= limit) throw_malformed("a root names no attempt");
+      ledger->update(serial, body.get<Edges>());
     }
   }
 

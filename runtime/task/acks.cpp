@@ -57,16 +57,23 @@ void Acks::watch(TaskId source) {
   abandoned_below_ = tracked ? &task_.site.board[source].source.abandoned_below : &nothing_abandoned_;
 }
 
+void Acks::put_in_full(Buffer& frame) const {
+  if (frame.empty()) frame.extend(sizeof(FrameHeader));
+  store(store(store(frame.extend(1 + sizeof root_ + sizeof edges_), uint8_t{0}), root_), edges_);
+}
+
 void Acks::send(size_t acker) {
-  const size_t size = frames_[acker].size();
-  task_.send(FrameKind::acks, task_.site.layout.ackers()[acker], std::move(frames_[acker]));
-  frames_[acker].reserve(size);
+  auto& [frame, previous] = frames_[acker];
+  const size_t size = frame.size();
+  task_.send(FrameKind::acks, task_.site.layout.ackers()[acker], std::move(frame));
+  frame.reserve(size);
+  previous = RootId::untracked;
 }
 
 void Acks::flush() {
   start_root(RootId::untracked);
   for (size_t acker = 0; acker < frames_.size(); ++acker)
-    if (!frames_[acker].empty()) send(acker);
+    if (!frames_[acker].frame.empty()) send(acker);
 }
 
 }  // namespace stormlite

@@ -42,24 +42,32 @@ class Acks {
  private:
   static constexpr size_t frame_bytes = size_t{64} << 10;
 
+  struct Batch {
+    Buffer frame;
+    RootId previous = RootId::untracked;
+  };
+
   void start_root(RootId root) {
     if (edges_ != Edges::none) {
       const size_t acker = acker_for(serial_of(root_), frames_.size());
-      Buffer& frame = frames_[acker];
-      if (frame.empty()) [[unlikely]]
-        frame.extend(sizeof(FrameHeader));
-      store(store(frame.extend(sizeof root_ + sizeof edges_), root_), edges_);
+      auto& [frame, previous] = frames_[acker];
+      const uint64_t distance = number_of(root_) - number_of(std::exchange(previous, root_));
+      if (distance - 1 < UINT8_MAX) [[likely]]
+        store(store(frame.extend(1 + sizeof edges_), static_cast<uint8_t>(distance)), edges_);
+      else
+        put_in_full(frame);
       if (frame.size() >= frame_bytes) [[unlikely]]
         send(acker);
     }
     root_ = root;
     edges_ = Edges::none;
   }
+  void put_in_full(Buffer& frame) const;
   void send(size_t acker);
   void watch(TaskId source);
 
   Task& task_;
-  std::vector<Buffer> frames_;
+  std::vector<Batch> frames_;
   RootId root_ = RootId::untracked;
   Edges edges_ = Edges::none;
   // The turn's time, nudged on at each failure so that failures and successes within a turn keep their order.

@@ -15,7 +15,7 @@ enum class FrameKind : uint16_t {
   end,       // sender to subscriber: an Ending
   credit,    // subscriber to sender: a Credit
   opens,     // source to acker: the first Serial, then Edges for each attempt
-  acks,      // bolt to acker: a RootId and Edges, again and again
+  acks,      // bolt to acker: for each root its distance from the one before (u8; if 0, the RootId follows), and Edges
   fail,      // bolt to acker, and acker to source: a RootId and a packed Failure
   complete,  // acker to source: SerialRuns
   verdicts,  // source to committing bolt: Verdicts

@@ -30,7 +30,7 @@ class Router {
 
   // Sends a tuple within the tree of `root`, and returns the XOR of the edges that this made.
   template <class Tuple>
-  Edges send(StreamId stream, const Tuple& tuple, RootId root) {
+  [[gnu::always_inline]] Edges send(StreamId stream, const Tuple& tuple, RootId root) {
     Edges made = Edges::none;
     for (Route& route : streams_[number_of(stream)].routes)
       for (Channel* channel : choose(route, tuple)) made ^= append(*channel, tuple, root);
@@ -78,7 +78,7 @@ class Router {
   };
 
   template <class Tuple>
-  std::span<Channel* const> choose(Route& route, const Tuple& tuple) {
+  [[gnu::always_inline]] std::span<Channel* const> choose(Route& route, const Tuple& tuple) {
     const std::span<Channel* const> channels = route.channels;
     if (channels.size() == 1 || route.grouping == Grouping::all) return channels;
     if (route.key_fields.empty()) return channels.subspan(take_turn(route), 1);
@@ -99,7 +99,7 @@ class Router {
   static size_t lighter_of_two(Route& route, uint64_t hash);
 
   template <class Tuple>
-  Edges append(Channel& channel, const Tuple& tuple, RootId root) {
+  [[gnu::always_inline]] Edges append(Channel& channel, const Tuple& tuple, RootId root) {
     const Edges made = root == channel.bundle_root ? Edges::none : open_bundle(channel, root, 0);
     tuple.write(put_tuple_length(channel.frame.extend(framed_size(tuple.size())), tuple.size()));
     close_tuple(channel, 0);

@@ -17,8 +17,8 @@ class LooseTuple {
   }
 
   size_t size() const { return size_; }
-  Value operator[](size_t field) const { return values_[field]; }
-  void write(char* to) const {
+  const Value& operator[](size_t field) const { return values_[field]; }
+  [[gnu::always_inline]] void write(char* to) const {
     for (const Value& value : values_) to = value.encode(to);
   }
 

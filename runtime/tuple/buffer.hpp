@@ -25,22 +25,51 @@ char* store(char* to, const T& value) {
   return to + sizeof value;
 }
 
-// memcpy that returns the byte after the copy. Field values are mostly short and of unpredictable length, so those of
-// 4 to 16 bytes take one path, of four overlapping moves.
-inline char* copy_bytes(char* to, std::string_view from) {
+// Field values are mostly short and of unpredictable length, and a mispredicted branch costs more than handling them.
+// So any 4 to 16 bytes are taken the same way: as four words, which overlap as much as they must.
+struct ShortBytes {
+  static bool covers(size_t size) { return size - 4 <= 12; }
+
+  explicit ShortBytes(std::string_view bytes)
+      : step((bytes.size() >> 3) << 2),
+        last(bytes.size() - 4),
+        words{load<uint32_t>(bytes.begin()), load<uint32_t>(bytes.begin() + step),
+              load<uint32_t>(bytes.begin() + last - step), load<uint32_t>(bytes.begin() + last)} {}
+
+  size_t step;
+  size_t last;
+  uint32_t words[4];
+};
+
+// memcpy that returns the byte after the copy.
+[[gnu::always_inline]] inline char* copy_bytes(char* to, std::string_view from) {
   const size_t size = from.size();
   const char* source = from.data();
-  if (size - 4 <= 12) {
-    const size_t step = (size >> 3) << 2;
-    for (const size_t at : {size_t{0}, step, size - 4 - step, size - 4}) std::memcpy(to + at, source + at, 4);
+  if (ShortBytes::covers(size)) {
+    const ShortBytes bytes(from);
+    store(to, bytes.words[0]);
+    store(to + bytes.step, bytes.words[1]);
+    store(to + bytes.last - bytes.step, bytes.words[2]);
+    store(to + bytes.last, bytes.words[3]);
   } else if (size > 16) {
-    std::memcpy(to, source, size);
+    // Where GCC can bound the size, it turns memcpy into `rep movs`, which is slow for short copies.
+    size_t unbounded = size;
+    asm("" : "+r"(unbounded));
+    std::memcpy(to, source, unbounded);
   } else if (size > 0) {
     to[0] = source[0];
     to[size / 2] = source[size / 2];
     to[size - 1] = source[size - 1];
   }
   return to + size;
+}
+
+inline bool same_bytes(std::string_view a, std::string_view b) {
+  if (a.size() != b.size() || !ShortBytes::covers(a.size())) return a == b;
+  const ShortBytes x(a);
+  const ShortBytes y(b);
+  return ((x.words[0] ^ y.words[0]) | (x.words[1] ^ y.words[1]) | (x.words[2] ^ y.words[2]) |
+          (x.words[3] ^ y.words[3])) == 0;
 }
 
 // Growable bytes that, unlike a std::string, can be extended without being filled first.

@@ -69,7 +69,7 @@ class Value {
   }
 
   // Writes encoded_size() bytes and returns the byte after them.
-  char* encode(char* to) const {
+  [[gnu::always_inline]] char* encode(char* to) const {
     if (is_short_text()) return copy_bytes(store(to, static_cast<uint8_t>(short_text_tag | size_)), content());
     if (has_content()) return copy_bytes(store(store(to, type_), size_), content());
     if (type_ > Type::boolean) return store(store(to, type_), bits_);
@@ -158,7 +158,7 @@ class TupleView {
     for (Value& value : values) value = Value::decode(reader);
   }
 
-  friend bool operator==(const TupleView&, const TupleView&) = default;
+  friend bool operator==(TupleView a, TupleView b) { return same_bytes(a.encoded_, b.encoded_); }
 
  private:
   std::string_view encoded_;

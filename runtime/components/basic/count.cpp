@@ -20,11 +20,18 @@ class Count final : public CommittingBolt {
         changed_.push_back(entry);
   }
 
-  void apply(const Input& input, Origin /*origin*/, CommitOutput& /*out*/) override {
-    const Entry& entry = tallies_.find_or_add(keys_[input.stream](input.values));
-    Tally& tally = tallies_.change(entry);
-    if (emits_changes_ && (tally.shown != Shown::not_yet || tally.count == 0)) changed_.push_back(&entry);
-    tally = {tally.count + 1, Shown::not_yet};
+  void apply(const Input& input, Origin /*origin*/, CommitOutput& out) override {
+    batch_.add(keys_[input.stream](input.values));
+    if (batch_.full()) flush(out);
+  }
+
+  void flush(CommitOutput& /*out*/) override {
+    tallies_.find_or_add_each(batch_, [&](const Entry& entry) {
+      Tally& tally = tallies_.change(entry);
+      if (emits_changes_ && (tally.shown != Shown::not_yet || tally.count == 0)) changed_.push_back(&entry);
+      tally = {tally.count + 1, Shown::not_yet};
+    });
+    next_slot_ = 0;
   }
 
   void tick(CommitOutput& /*out*/) override { due_ = changed_.size(); }
@@ -45,7 +52,11 @@ class Count final : public CommittingBolt {
     return true;
   }
 
-  void flush(CommitOutput& /*out*/) override { next_slot_ = 0; }
+  std::optional<bool> show_state(TupleView key, TupleBuilder& members) override {
+    const Entry* entry = tallies_.find(key);
+    if (entry != nullptr) members.add_all(TupleBuilder{"count", entry->value().count}.view());
+    return entry != nullptr;
+  }
 
  private:
   enum class Shown : uint8_t { not_yet, as_running, as_final };
@@ -65,6 +76,7 @@ class Count final : public CommittingBolt {
 
   bool emits_changes_;
   std::vector<KeyPicker> keys_;
+  KeyBatch batch_;
   StateTable<Tally> tallies_;
   std::deque<const Entry*> changed_;  // since they were last shown
   size_t due_ = 0;                    // how many of those the last tick is yet to show

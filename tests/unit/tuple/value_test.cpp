@@ -48,7 +48,9 @@ TEST_CASE("nesting past the limit is refused") {
 
 TEST_CASE("the keys 42 and \"42\" differ") { CHECK(TupleBuilder{42}.str() != TupleBuilder{"42"}.str()); }
 
-TEST_CASE("the key hash is XXH3, which checkpoints depend on") {
+TEST_CASE("the key hash, which checkpoints depend on, does not change") {
+  CHECK(hash_key(TupleBuilder{42}.view(), 1) == 0x0DC3B5BE5000F470U);
+  CHECK(hash_key(TupleBuilder{"storm"}.view(), 1) == 0x6987A660B7CE2A19U);
   CHECK(hash_key(TupleBuilder{""}.view(), 1) == 0x2D06800538D394C2U);
 }
 
