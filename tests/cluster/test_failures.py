@@ -82,6 +82,36 @@ def test_a_record_that_crashes_its_worker_is_the_only_dead_letter_of_100_000(clu
     assert "61803" in json.dumps(letter["record"]) and "fragile" in json.dumps(letter)
 
 
+CRASH_SITES = {
+    "on the first record": (0, {}, {}),
+    "with three spout tasks": (7_777, {"parallelism": 3}, {}),
+    "behind a committing bolt": (7_777, {}, {"counts": {"type": "count", "by": ["n"], "parallelism": 2}}),
+}
+
+
+@pytest.mark.parametrize("settings", [{}, {"workers": 1}], ids=["replays", "rollbacks"])
+@pytest.mark.parametrize("site", CRASH_SITES)
+def test_a_crash_is_traced_to_its_record(cluster, site, settings):
+    bad, spout, upstream = CRASH_SITES[site]
+    fragile = fault(match=str(bad), crash_rate=1, parallelism=2)
+    run = cluster.run(numbers_to_file(sequence(20_000, **spout), settings, **upstream, fragile=fragile), expect=3)
+    assert sorted(numbers_written(cluster)) == all_but(20_000, bad)
+    assert [letter["record"]["n"] for letter in run.dead_letters()] == [bad]
+
+
+def test_crashes_that_are_no_records_fault_make_no_dead_letters(cluster):
+    # With no seed, or each new worker would crash at the same count.
+    run = cluster.run(numbers_to_file(sequence(100_000), shaky={"type": "fault", "crash_rate": 0.0002}))
+    assert numbers_written(cluster) == list(range(100_000))
+    assert run.events("death") and not run.dead_letters()
+
+
+def test_a_record_that_fails_its_whole_batch_takes_no_neighbour_with_it(cluster):
+    batcher = fault(match="777", fail_rate=1, batch=200, tick="20ms")
+    cluster.run(numbers_to_file(sequence(2_000), batcher=batcher), expect=3)
+    assert numbers_written(cluster) == all_but(2_000, 777)
+
+
 def test_several_records_that_crash_their_worker_are_each_found(cluster):
     lines = ["poison" if n in (10, 11, 700) else f"line{n}" for n in range(1_000)]
     cluster.write("input.txt", "\n".join(lines) + "\n")
@@ -143,6 +173,19 @@ def test_an_outage_makes_no_dead_letters_and_the_flow_resumes(cluster, seconds, 
     acked = run.stop()["messages"]["acked"]
     assert run.dead_letters() == []
     assert numbers_written(cluster) == list(range(acked))
+
+
+def test_an_outage_that_only_a_few_records_meet_kills_none_of_them(cluster):
+    path = cluster.write("input.txt", "before\n" * 100)
+    source = {"type": "file", "path": "input.txt", "follow": True}
+    run = cluster.submit(pipeline(source, {"max_attempts": 2}, database=fault(fail_while="outage")))
+    run.until_acked(100)
+    outage = cluster.write("outage", "")
+    with path.open("a") as file:
+        file.write("during\n" * 2)
+    run.until(lambda status: status["messages"]["failed"] >= 10, "more failures than max_attempts allows")
+    outage.unlink()
+    assert run.until_acked(102)["messages"]["dead"] == 0
 
 
 def test_a_finite_input_gives_up_on_an_outage_and_resumes_later(cluster):
