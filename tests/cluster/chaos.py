@@ -1,41 +1,87 @@
 """Kills stormlite's processes at random, and checks that the results are those of a faultless run.
 
-Rounds alternate between a word count, which must equal coreutils', and a copy through three parallel tasks, which
-must equal its input byte for byte. In both, a bolt fails 1% of its tuples after it has emitted them.
+Three workloads take turns: a word count, which must equal coreutils'; a copy through three parallel tasks, which must
+equal its input byte for byte; and a diamond of committing bolts with one bad record, which must be its one dead letter.
+In each, a bolt fails 1% of its tuples after it has emitted them.
 """
 
 import argparse
 import contextlib
+import math
 import random
 import shutil
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import psutil
 
 from harness import LIVE_STATES, Cluster, Json, Run
-from workloads import coreutils_counts, counts_in, pipeline, word_count, zipf_text
+from workloads import coreutils_counts, counts_in, pipeline, sequence, word_count, zipf_text
 
 LINES = 20_000
 # A round must not depend on luck to end, so after this many kills it is left in peace.
 MOST_KILLS_A_ROUND = 60
 # How often each is chosen. "worker" is any of them: a spout, a bolt, a sink or an acker.
 VICTIMS = {"worker": 14, "two workers": 2, "kill-worker": 2, "supervisor": 1, "everything": 1}
+SOURCE = {"type": "file", "path": "input.txt", "rate": 10_000}
+
+# A topology, and what checks its results.
+Workload = tuple[Json, Callable[[Run], None]]
 
 
-def random_topology(copy: bool, dice: random.Random) -> Json:
-    source = {"path": "input.txt", "rate": 10_000}
-    fault = {"fail_rate": 0.01, "seed": dice.randrange(2**31), "parallelism": 3}
+def counting(cluster: Cluster, settings: Json, fault: Json, dice: random.Random) -> Workload:
+    def check(run: Run) -> None:
+        run.wait()
+        assert counts_in(cluster.folder / "counts.jsonl") == coreutils_counts(cluster.folder / "input.txt")
+
+    return word_count(SOURCE, settings, fault, counters=dice.randint(1, 3)), check
+
+
+def copying(cluster: Cluster, settings: Json, fault: Json, dice: random.Random) -> Workload:
+    def check(run: Run) -> None:
+        run.wait()
+        assert cluster.read("copy.txt") == cluster.read("input.txt")
+
+    return pipeline(SOURCE, settings, flaky=fault, out={"type": "file", "path": "copy.txt", "format": "lines"}), check
+
+
+def diamond(cluster: Cluster, settings: Json, fault: Json, dice: random.Random) -> Workload:
+    bad = dice.randrange(LINES)
+    by_number = {"type": "count", "by": ["n"], "parallelism": 2}
+    # Every number is a new key, so each side emits it once, and does so while the input still flows.
+    side = by_number | {"type": "dedupe", "within": "1h", "inputs": ["picky"]}
+    topology = pipeline(
+        sequence(LINES, rate=SOURCE["rate"], parallelism=2),
+        settings,
+        picky={"type": "fault", "match": str(bad), "reject_rate": 1},
+        left=side,
+        right=side,
+        flaky=fault | {"inputs": ["left", "right"]},
+        totals=by_number,
+        out={"type": "file", "path": "counts.jsonl"},
+    )
+
+    def check(run: Run) -> None:
+        run.wait(expect=3)
+        assert counts_in(cluster.folder / "counts.jsonl", "n") == {n: 2 for n in range(LINES) if n != bad}
+        assert [letter["record"]["n"] for letter in run.dead_letters()] == [bad]
+
+    return topology, check
+
+
+WORKLOADS = (counting, copying, diamond)
+
+
+def random_workload(cluster: Cluster, kind: int, dice: random.Random) -> Workload:
+    cluster.write("input.txt", "".join(zipf_text(LINES, vocabulary=5_000, seed=dice.randrange(2**31))))
+    fault = {"type": "fault", "fail_rate": 0.01, "seed": dice.randrange(2**31), "parallelism": 3}
     # Checkpoints follow one another closely, so that many kills land inside one. With five attempts, the bolt's
     # failures alone would now and then make a dead letter.
     settings = {"checkpoint_interval": "10ms", "max_attempts": 100, "ackers": dice.choice([1, 1, 2])}
-    settings |= dice.choice([{}, {}, {"workers": 3}])
-    if not copy:
-        return word_count(source, settings, fault, counters=dice.randint(1, 3))
-    out = {"type": "file", "path": "copy.txt", "format": "lines"}
-    return pipeline({"type": "file"} | source, settings, flaky={"type": "fault"} | fault, out=out)
+    return WORKLOADS[kind](cluster, settings | dice.choice([{}, {}, {"workers": 3}]), fault, dice)
 
 
 def strike(run: Run, status: Json, victim: str, dice: random.Random) -> bool:
@@ -57,9 +103,8 @@ def strike(run: Run, status: Json, victim: str, dice: random.Random) -> bool:
         return False
 
 
-def play_round(cluster: Cluster, copy: bool, most_kills: int, dice: random.Random) -> Counter[str]:
-    text = cluster.write("input.txt", "".join(zipf_text(LINES, vocabulary=5_000, seed=dice.randrange(2**31))))
-    topology = random_topology(copy, dice)
+def play_round(cluster: Cluster, kind: int, most_kills: int, dice: random.Random) -> Counter[str]:
+    topology, check = random_workload(cluster, kind, dice)
     run = cluster.submit(topology)
     kills: Counter[str] = Counter()
     while True:
@@ -73,11 +118,7 @@ def play_round(cluster: Cluster, copy: bool, most_kills: int, dice: random.Rando
         else:
             victim = dice.choices(list(VICTIMS), list(VICTIMS.values()))[0]
             kills[victim] += strike(run, status, victim, dice)
-    run.wait()
-    if copy:
-        assert (cluster.folder / "copy.txt").read_bytes() == text.read_bytes(), "the copy differs from its input"
-    else:
-        assert counts_in(cluster.folder / "counts.jsonl") == coreutils_counts(text), "the counts differ"
+    check(run)
     return kills
 
 
@@ -86,13 +127,13 @@ def chaos(folder: Path, kills_wanted: int, seed: int) -> Counter[str]:
     kills: Counter[str] = Counter()
     rounds = 0
     while missing := kills_wanted - kills.total():
+        kind = rounds % len(WORKLOADS)
         rounds += 1
-        copy = rounds % 2 == 0
-        most_kills = min(MOST_KILLS_A_ROUND, missing, (kills_wanted + 1) // 2)
+        most_kills = min(MOST_KILLS_A_ROUND, missing, math.ceil(kills_wanted / len(WORKLOADS)))
         with contextlib.closing(Cluster(folder / f"round-{rounds}")) as cluster:
-            kills += play_round(cluster, copy, most_kills, random.Random(f"{seed}/{rounds}"))
+            kills += play_round(cluster, kind, most_kills, random.Random(f"{seed}/{rounds}"))
         shutil.rmtree(cluster.folder)
-        print(f"Round {rounds}: the {'copy' if copy else 'word count'} is exact; {kills.total()} kills", flush=True)
+        print(f"Round {rounds}: {WORKLOADS[kind].__name__} is exact; {kills.total()} kills", flush=True)
     return kills
 
 
