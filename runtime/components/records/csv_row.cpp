@@ -40,10 +40,7 @@ bool CsvRow::split(std::string_view text, const Dialect& dialect, bool at_end, s
     const size_t next = std::min(end + 1, text.size());
     if (++lines == 1) {
       bytes = next;
-      if (line.find('"') == std::string_view::npos) {
-        split_plain(line, dialect);
-        return true;
-      }
+      if (split_in_place(line, dialect)) return true;
       restart(dialect);
     }
     if (end > max_record_bytes) {
@@ -71,14 +68,20 @@ bool CsvRow::is_blank() const {
   return error.empty() && std::ranges::all_of(cells, [](std::string_view cell) { return trimmed(cell).empty(); });
 }
 
-// Most rows have no quotes, and need not go through a parser a byte at a time.
-void CsvRow::split_plain(std::string_view line, const Dialect& dialect) {
+// In most rows each cell is a piece of the line as it stands, and need not be copied a byte at a time.
+bool CsvRow::split_in_place(std::string_view line, const Dialect& dialect) {
+  if (dialect.padded && line.find('"') != std::string_view::npos) return false;
   for (size_t at = 0; at <= line.size();) {
-    const size_t size = std::min(line.find(dialect.delimiter, at), line.size()) - at;
-    cells.emplace_back(line.data() + at, size);
-    at += size + 1;
+    const bool quoted = at < line.size() && line[at] == '"';
+    at += quoted;
+    const size_t end = std::min(line.find(quoted ? '"' : dialect.delimiter, at), line.size());
+    cells.emplace_back(line.data() + at, end - at);
+    at = end + quoted;
+    if (quoted && at != line.size() && (at > line.size() || line[at] != dialect.delimiter)) return false;
+    ++at;
   }
   if (dialect.padded) std::ranges::transform(cells, cells.begin(), trimmed);
+  return true;
 }
 
 void CsvRow::restart(const Dialect& dialect) {
@@ -87,6 +90,7 @@ void CsvRow::restart(const Dialect& dialect) {
   csv_set_opts(parser_.get(), strict);
   csv_set_delim(parser_.get(), dialect.delimiter);
   csv_set_space_func(parser_.get(), dialect.padded ? nullptr : no_character);
+  cells.clear();
   unquoted_.clear();
   cell_sizes_.clear();
 }

@@ -39,7 +39,7 @@ class CsvRow {
   size_t lines = 0;
 
  private:
-  void split_plain(std::string_view line, const Dialect& dialect);
+  bool split_in_place(std::string_view line, const Dialect& dialect);
   void restart(const Dialect& dialect);
   bool feed(std::string_view text);
   static void on_cell(void* cell, size_t size, void* self);
