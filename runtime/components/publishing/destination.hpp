@@ -2,6 +2,7 @@
 // answer. publishing_sink() does the rest. It runs the destination on a thread of its own, so calls may block.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "runtime/sdk/committing_bolt.hpp"
@@ -63,7 +64,7 @@ class ReaderGone : public Error {
 class Destination {
  public:
   struct Traits {
-    // As in "waiting for the PostgreSQL server", which `status` shows when a batch takes long. Empty: it never does.
+    // As in "waiting for the PostgreSQL server", which is an obstacle after seconds of silence. Empty: it never is.
     std::string name;
     // A batch is closed once it reaches either. A kill can repeat one batch.
     size_t batch_bytes = size_t{1} << 20;
@@ -82,6 +83,13 @@ class Destination {
 
   // Something to say once in `stormlite events`, or nothing. Asked after each publish().
   virtual std::string take_notice() { return {}; }
+
+  // Within a long publish(): the other side has answered, so it is slow rather than gone.
+  void note_progress() { progressed_ = true; }
+  bool take_progress() { return progressed_.exchange(false); }
+
+ private:
+  std::atomic<bool> progressed_ = false;
 };
 
 // The CommittingBolt that feeds `destination`. It can resume with another parallelism.

@@ -16,6 +16,7 @@ using namespace std::chrono_literals;
 
 constexpr size_t most_spooled_batches = 16;
 constexpr Duration long_silence = 5s;
+constexpr Duration silence_check_interval = 1s;
 
 struct SavedSpool {
   int version = 1;
@@ -34,7 +35,7 @@ class PublishingSink final : public CommittingBolt {
     for (const InputStream& input : task_.inputs) state_.fields.push_back(input.fields);
     publisher_ = Publisher::start(destination_, task_.data_folder, restore(), context.waker());
     hand_over(CheckpointId{UINT64_MAX});
-    if (publishing_ > 0) context_.wake_at(context_.now() + long_silence);
+    if (publishing_ > 0) context_.wake_at(context_.now() + silence_check_interval);
   }
   ~PublishingSink() override { publisher_->stop(); }
 
@@ -175,10 +176,9 @@ class PublishingSink final : public CommittingBolt {
   void show_obstacle() {
     std::string obstacle = outage_;
     if (obstacle.empty() && publishing_ > 0 && !traits_.name.empty()) {
-      if (context_.now() - last_progress_ >= long_silence)
-        obstacle = "waiting for " + traits_.name;
-      else
-        context_.wake_at(last_progress_ + long_silence);
+      if (destination_->take_progress()) last_progress_ = context_.now();
+      if (context_.now() - last_progress_ >= long_silence) obstacle = "waiting for " + traits_.name;
+      context_.wake_at(context_.now() + silence_check_interval);
     }
     if (obstacle != shown_obstacle_) context_.set_obstacle(shown_obstacle_ = obstacle);
   }

@@ -1,24 +1,29 @@
 #include "runtime/components/publishing/row_format.hpp"
 
-#include <array>
 #include <charconv>
 
 #include <fmt/core.h>
 
+#include "runtime/tuple/byte_scan.hpp"
 #include "runtime/tuple/json_writer.hpp"
 
 namespace stormlite {
 namespace {
 
-constexpr std::array<bool, 256> byte_set(std::string_view members) {
-  std::array<bool, 256> set{};
-  for (const char member : members) set[static_cast<uint8_t>(member)] = true;
-  return set;
+// Semicolons and tabs too, since a spreadsheet may take them for the separator and start a cell after them.
+bool needs_quotes(std::string_view text) {
+  return any_byte<uint8_t>(text,
+                           [](auto byte) { return (byte <= '\r') | (byte == ',') | (byte == '"') | (byte == ';'); });
 }
 
-// Semicolons and tabs too, since a spreadsheet may take them for the separator and start a cell after them.
-constexpr auto needs_quotes = byte_set(",\"\r\n;\t");
-constexpr auto may_start_formula = byte_set("=+-@\t\r'");
+bool may_start_formula(char byte) {
+  return byte == '=' || byte == '+' || byte == '-' || byte == '@' || byte == '\t' || byte == '\r';
+}
+
+bool is_plain_json_text(Value value) {
+  return value.is(Type::text) &&
+         !any_byte<int8_t>(value.content(), [](auto byte) { return (byte < ' ') | (byte == '"') | (byte == '\\'); });
+}
 
 bool is_signed_number(std::string_view text) {
   if (text[0] != '+' && text[0] != '-') return false;
@@ -28,9 +33,8 @@ bool is_signed_number(std::string_view text) {
 
 // Text that already looks escaped is escaped again, so that a reader can always undo it.
 bool looks_like_formula(std::string_view text) {
-  if (text.empty() || !may_start_formula[static_cast<uint8_t>(text[0])]) return false;
-  text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
-  return text.size() > 1 && may_start_formula[static_cast<uint8_t>(text[0])] && !is_signed_number(text);
+  while (text.starts_with('\'')) text.remove_prefix(1);
+  return text.size() > 1 && may_start_formula(text[0]) && !is_signed_number(text);
 }
 
 void append_as_json_without_quotes(Buffer& to, Value value) {
@@ -62,7 +66,10 @@ void JsonRows::append(Buffer& to, size_t stream, TupleView tuple) const {
   to.put('{');
   for (const std::string& label : labels_[stream]) {
     to.append(label);
-    append_json(to, Value::decode(reader));
+    if (const Value value = Value::decode(reader); is_plain_json_text(value))
+      store(copy_bytes(store(to.extend(value.content().size() + 2), '"'), value.content()), '"');
+    else
+      append_json(to, value);
   }
   to.put('}');
 }
@@ -127,9 +134,7 @@ void RowFormat::append_csv_value(Buffer& to, Value value) {
 
 void RowFormat::append_csv_text(Buffer& to, std::string_view text) {
   const bool escaped = escapes_formulas_ && looks_like_formula(text);
-  bool quoted = escaped || text.empty();
-  for (const char byte : text) quoted |= needs_quotes[static_cast<uint8_t>(byte)];
-  if (!quoted) return to.append(text);
+  if (!escaped && !text.empty() && !needs_quotes(text)) return to.append(text);
 
   if (escaped && !std::exchange(has_escaped_, true))
     notice_ = fmt::format(R"(text that a spreadsheet would run as a formula, such as {}, is written with ' before it; )"

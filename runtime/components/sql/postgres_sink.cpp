@@ -6,11 +6,14 @@
 #include "runtime/components/publishing/row_format.hpp"
 #include "runtime/components/sql/postgres_connection.hpp"
 #include "runtime/components/sql/table.hpp"
+#include "runtime/tuple/byte_scan.hpp"
 
 namespace stormlite::sql {
 namespace {
 
 constexpr size_t copy_message_bytes = size_t{64} << 10;
+constexpr size_t first_stretch = 100;
+constexpr Duration long_statement = std::chrono::seconds(1);
 // The server's fixed numbers for these types.
 constexpr unsigned bytea_type = 17;
 constexpr unsigned real_type = 700;
@@ -46,9 +49,7 @@ std::vector<std::string_view> guess_types(Columns& columns, std::span<const Row>
 }
 
 void append_copy_text(Buffer& to, std::string_view text) {
-  bool special = false;
-  for (const char byte : text) special |= (static_cast<uint8_t>(byte) <= '\r') | (byte == '\\');
-  if (!special) return to.append(text);
+  if (!any_byte<uint8_t>(text, [](auto byte) { return (byte <= '\r') | (byte == '\\'); })) return to.append(text);
   for (const char byte : text) {
     switch (byte) {
       case '\\': to.append("\\\\"); break;
@@ -127,9 +128,10 @@ class PostgresSink final : public Destination {
     if (table_.upserts()) {
       server_->execute(
           fmt::format("CREATE TEMP TABLE stormlite_incoming ON COMMIT DELETE ROWS AS "
-                      "SELECT {}, 0 AS stormlite_order FROM {} WITH NO DATA",
+                      "SELECT {}, 0::bigint AS stormlite_order FROM {} WITH NO DATA; "
+                      "CREATE INDEX ON stormlite_incoming (stormlite_order)",
                       table_.column_list(), table_.name()));
-      merge();  // fails here if the table has no such key
+      merge(0);  // fails here if the table has no such key
     }
     ready_ = true;
   }
@@ -146,26 +148,25 @@ class PostgresSink final : public Destination {
     server_->execute("COMMIT");
   }
 
-  // The stretch halves after each refusal and doubles after each success: rare bad rows cost a few round trips each,
-  // and a run of them one each.
+  // The stretch halves after a refusal and doubles after a success: rare bad rows cost a few round trips each, and a
+  // run of them one each. It also halves when it takes long, so that a slow table is not taken for a dead server.
   void write_all_but_the_bad(std::span<const Row> rows, Batch& batch) {
-    const std::string start_afresh =
-        fmt::format("{}RELEASE good; SAVEPOINT good", table_.upserts() ? "TRUNCATE stormlite_incoming; " : "");
-    server_->execute("SAVEPOINT good");
-    for (size_t stretch = rows.size(); !rows.empty();) {
-      stretch = std::min(stretch, rows.size());
+    for (; !rows.empty(); note_progress()) {
+      const size_t count = std::min(stretch_, rows.size());
+      const Instant began = Instant::clock::now();
+      server_->execute("SAVEPOINT stretch");
       try {
-        write(rows.first(stretch));
-        rows = rows.subspan(stretch);
-        if (!rows.empty()) server_->execute(start_afresh);
-        stretch *= 2;
+        write(rows.first(count));
+        server_->execute("RELEASE stretch");
+        rows = rows.subspan(count);
+        stretch_ = Instant::clock::now() - began > long_statement ? (count + 1) / 2 : std::max(stretch_, 2 * count);
       } catch (const BadRow& refusal) {
-        server_->execute("ROLLBACK TO good; " + start_afresh);
-        if (stretch == 1) {
+        server_->execute("ROLLBACK TO stretch; RELEASE stretch");
+        if (count == 1) {
           batch.reject(rows.front(), refusal.what());
           rows = rows.subspan(1);
         }
-        stretch = (stretch + 1) / 2;
+        stretch_ = (count + 1) / 2;
       }
     }
   }
@@ -173,6 +174,7 @@ class PostgresSink final : public Destination {
   void write(std::span<const Row> rows) {
     server_->execute(table_.upserts() ? "COPY stormlite_incoming FROM STDIN"
                                       : fmt::format("COPY {} ({}) FROM STDIN", table_.name(), table_.column_list()));
+    const uint64_t first_number = copied_;
     data_.clear();
     for (const Row& row : rows) {
       const std::span<const Value> values = table_.columns().of(row.stream, row.values);
@@ -182,7 +184,7 @@ class PostgresSink final : public Destination {
       }
       if (table_.upserts()) {
         data_.put('\t');
-        append_plain(data_, &row - rows.data());
+        append_plain(data_, copied_++);
       }
       data_.put('\n');
       if (data_.size() < copy_message_bytes && &row != &rows.back()) continue;
@@ -190,15 +192,15 @@ class PostgresSink final : public Destination {
       data_.clear();
     }
     server_->end_copy();
-    if (table_.upserts()) merge();
+    if (table_.upserts()) merge(first_number);
   }
 
   // One statement may not update a row twice, so only the last tuple of each key goes in.
-  void merge() {
-    server_->execute(
-        fmt::format("INSERT INTO {0} ({1}) SELECT DISTINCT ON ({2}) {1} FROM stormlite_incoming ORDER BY {2}, "
-                    "stormlite_order DESC{3}",
-                    table_.name(), table_.column_list(), table_.key_list(), table_.on_conflict()));
+  void merge(uint64_t first_number) {
+    server_->execute(fmt::format(
+        "INSERT INTO {0} ({1}) SELECT DISTINCT ON ({2}) {1} FROM stormlite_incoming "
+        "WHERE stormlite_order BETWEEN {4} AND {5} ORDER BY {2}, stormlite_order DESC{3}",
+        table_.name(), table_.column_list(), table_.key_list(), table_.on_conflict(), first_number, copied_));
   }
 
   void append_value(Value value, unsigned column_type) {
@@ -220,6 +222,8 @@ class PostgresSink final : public Destination {
   std::optional<PostgresConnection> server_;
   bool ready_ = false;
   std::vector<unsigned> types_;
+  size_t stretch_ = first_stretch;  // rows to a COPY
+  uint64_t copied_ = 0;             // numbers the rows of the temporary table
   Buffer data_;
   Buffer json_;
 };

@@ -6,12 +6,14 @@
 #include <sqlite3.h>
 
 #include "runtime/components/sql/table.hpp"
+#include "runtime/tuple/byte_scan.hpp"
 #include "runtime/tuple/json_writer.hpp"
 
 namespace stormlite::sql {
 namespace {
 
 constexpr int lock_wait_ms = 1000;
+constexpr size_t values_per_statement = 256;
 constexpr int cache_kib = 32 * 1024;
 
 using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
@@ -20,6 +22,10 @@ using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 bool is_floating_type(const char* declared) {
   const auto has = [&](const char* part) { return boost::icontains(declared, part); };
   return declared != nullptr && !has("INT") && (has("REAL") || has("FLOA") || has("DOUB"));
+}
+
+bool is_utf8(std::string_view text) {
+  return !any_byte<int8_t>(text, [](auto byte) { return byte < 0; }) || simdjson::validate_utf8(text);
 }
 
 int bind_json(sqlite3_stmt* statement, int index, Value value) {
@@ -43,7 +49,7 @@ int bind_value(sqlite3_stmt* statement, int index, Value value) {
   }
   const std::string_view bytes = value.content();
   const int size = static_cast<int>(bytes.size());
-  return value.is(Type::text) && simdjson::validate_utf8(bytes)
+  return value.is(Type::text) && is_utf8(bytes)
              ? sqlite3_bind_text(statement, index, bytes.begin(), size, SQLITE_STATIC)
              : sqlite3_bind_blob(statement, index, bytes.begin(), size, SQLITE_STATIC);
 }
@@ -67,14 +73,13 @@ class SqliteSink final : public Destination {
     }
   }
 
-  Traits traits() const override { return {.name = path_, .batch_bytes = batch_bytes}; }
+  Traits traits() const override { return {.batch_bytes = batch_bytes}; }
 
   void publish(Batch& batch) override {
     try {
       if (!insert_) set_up();
-      execute("BEGIN IMMEDIATE");
-      if (claim(batch.id())) {
-        for (const Row& row : table_.fit_rows(batch)) insert(row, batch);
+      if (begin(batch.id())) {
+        write_all_but_the_bad(table_.fit_rows(batch), batch);
         batch.keep_rejections();
       } else {
         batch.recall_rejections();
@@ -90,14 +95,16 @@ class SqliteSink final : public Destination {
   void set_up() {
     // In a database of our making, readers and the sink do not block each other. Another's keeps its journal mode.
     if (file_size(path_) == 0) execute("PRAGMA journal_mode = WAL");
-    execute(fmt::format("PRAGMA synchronous = EXTRA; PRAGMA cache_size = -{}; BEGIN IMMEDIATE", cache_kib));
+    execute(fmt::format(
+        "PRAGMA synchronous = EXTRA; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -{}; BEGIN IMMEDIATE", cache_kib));
     const size_t width = table_.columns().names().size();
     // A column with no type keeps each value as it is: the text 00123 does not become a number.
     step(prepare(table_.create(std::vector<std::string_view>(width))));
     step(prepare(table_.create_progress()));
     claim_ = prepare(table_.claim());
-    Statement insert = prepare(fmt::format("INSERT INTO {} ({}) VALUES ({}){}", table_.name(), table_.column_list(),
-                                           fmt::join(std::string(width, '?'), ", "), table_.on_conflict()));
+    Statement insert = prepare_insert(1);
+    rows_per_statement_ = std::max(size_t{1}, values_per_statement / width);
+    insert_many_ = prepare_insert(rows_per_statement_);
     const Statement select = prepare(fmt::format("SELECT {} FROM {}", table_.column_list(), table_.name()));
     std::vector<size_t> floating;
     for (size_t i = 0; i < width; ++i)
@@ -107,7 +114,9 @@ class SqliteSink final : public Destination {
     insert_ = std::move(insert);
   }
 
-  bool claim(BatchId batch) {
+  // False if the database has the batch already.
+  bool begin(BatchId batch) {
+    execute("BEGIN IMMEDIATE");
     const std::vector<std::string> parameters = table_.claim_parameters(batch);
     int index = 0;
     for (const std::string& parameter : parameters) require(bind_value(claim_.get(), ++index, parameter));
@@ -115,17 +124,52 @@ class SqliteSink final : public Destination {
     return sqlite3_changes(database_.get()) > 0;
   }
 
-  void insert(const Row& row, Batch& batch) {
-    int index = 0;
-    for (const Value value : table_.columns().of(row.stream, row.values))
-      require(bind_value(insert_.get(), ++index, value));
-    sqlite3_step(insert_.get());
-    const int result = sqlite3_reset(insert_.get());
-    // A constraint that says ON CONFLICT ROLLBACK has taken the other rows with it.
-    if ((result == SQLITE_CONSTRAINT || result == SQLITE_MISMATCH) && in_transaction())
+  Statement prepare_insert(size_t rows) {
+    const std::string row = fmt::format("({})", fmt::join(std::string(table_.columns().names().size(), '?'), ", "));
+    return prepare(fmt::format("INSERT INTO {} ({}) VALUES {}{}", table_.name(), table_.column_list(),
+                               fmt::join(std::vector(rows, row), ", "), table_.on_conflict()));
+  }
+
+  // Many rows to a statement is much faster. If one is refused, it all starts again a row at a time.
+  void write_all_but_the_bad(std::span<const Row> rows, Batch& batch) {
+    if (insert_all(rows)) return;
+    start_again(batch.id());
+    std::vector<Row> good;
+    for (const Row& row : rows) {
+      if (insert(insert_, {&row, 1})) {
+        good.push_back(row);
+        continue;
+      }
       batch.reject(row, sqlite3_errmsg(database_.get()));
-    else
-      require(result);
+      if (in_transaction()) continue;
+      // A trigger or a constraint that says ROLLBACK has taken the other rows with it.
+      start_again(batch.id());
+      if (!insert_all(good)) throw Unavailable(fmt::format("{} changed during a batch", path_.string()));
+    }
+  }
+
+  void start_again(BatchId batch) {
+    abandon_transaction();
+    begin(batch);
+  }
+
+  bool insert_all(std::span<const Row> rows) {
+    for (; rows.size() >= rows_per_statement_; rows = rows.subspan(rows_per_statement_))
+      if (!insert(insert_many_, rows.first(rows_per_statement_))) return false;
+    return std::ranges::all_of(rows, [&](const Row& row) { return insert(insert_, {&row, 1}); });
+  }
+
+  // False if a row is refused.
+  bool insert(const Statement& statement, std::span<const Row> rows) {
+    int index = 0;
+    for (const Row& row : rows)
+      for (const Value value : table_.columns().of(row.stream, row.values))
+        require(bind_value(statement.get(), ++index, value));
+    sqlite3_step(statement.get());
+    const int result = sqlite3_reset(statement.get());
+    if (result == SQLITE_CONSTRAINT || result == SQLITE_MISMATCH) return false;
+    require(result);
+    return true;
   }
 
   bool in_transaction() const { return sqlite3_get_autocommit(database_.get()) == 0; }
@@ -160,6 +204,8 @@ class SqliteSink final : public Destination {
   const std::filesystem::path path_;
   Table table_;
   std::unique_ptr<sqlite3, decltype(&sqlite3_close)> database_{nullptr, sqlite3_close};
+  size_t rows_per_statement_ = 0;
+  Statement insert_many_{nullptr, sqlite3_finalize};
   Statement claim_{nullptr, sqlite3_finalize};
   Statement insert_{nullptr, sqlite3_finalize};
 };

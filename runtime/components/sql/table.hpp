@@ -11,7 +11,7 @@ namespace stormlite::sql {
 
 inline constexpr std::string_view progress_table = "stormlite_progress";
 // Large enough that syncing each transaction costs little.
-inline constexpr size_t batch_bytes = size_t{2} << 20;
+inline constexpr size_t batch_bytes = size_t{4} << 20;
 
 // `others`, followed by the options that Table reads.
 std::vector<OptionSpec> with_table_options(std::vector<OptionSpec> others);

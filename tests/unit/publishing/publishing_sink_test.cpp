@@ -18,12 +18,14 @@ struct Server {
   std::atomic<bool> crash_after_next_commit = false;
   std::atomic<int> batches_until_down = -1;
 
+  Destination* client = nullptr;
+
   std::mutex mutex;  // a test that reads the rest has waited for the sink first
   Numbers rows;
   std::map<size_t, BatchId> progress;
 
   struct Client : Destination {
-    explicit Client(Server& to) : server(to) {}
+    explicit Client(Server& to) : server(to) { server.client = this; }
     Traits traits() const override { return {.name = "the server", .batch_rows = 3}; }
     void publish(Batch& batch) override {
       const std::lock_guard lock(server.mutex);
@@ -115,6 +117,9 @@ TEST_CASE_METHOD(Fixture, "a server that does not answer fills the spool only so
   sink.tasks[0].time += std::chrono::minutes(1);
   sink.poll();
   CHECK(sink.tasks[0].obstacle == "waiting for the server");
+  server.client->note_progress();
+  sink.poll();
+  CHECK(sink.tasks[0].obstacle.empty());
 }
 
 TEST_CASE_METHOD(Fixture, "a damaged, shortened or missing segment is a failure, not a gap") {
