@@ -195,6 +195,11 @@ def test_a_child_that_cannot_start_fails_submit(cluster, command, words):
     assert words in error.stderr and "mine" in error.stderr
 
 
+def test_a_command_line_in_one_text_is_refused(cluster):
+    topology = pipeline(sequence(), mine={"type": "shell", "command": "python3 split.py"})
+    assert '["python3", "split.py"]' in cluster.cli("validate", topology, expect=2).stderr
+
+
 def test_an_error_in_initialize_fails_submit(cluster, pystorm):
     spout = pystorm("Spout", "def initialize(self, conf, context): conf['password']")
     assert "KeyError: 'password'" in cluster.cli("submit", pipeline(spout), expect=1).stderr

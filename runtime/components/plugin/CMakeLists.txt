@@ -31,6 +31,10 @@ target_compile_features(stormlite_plugin_sdk INTERFACE cxx_std_20)
 target_compile_options(stormlite_plugin_sdk INTERFACE -fvisibility=hidden)
 target_link_libraries(stormlite_plugin_sdk INTERFACE Boost::headers)
 
+# Never built. It tells editors and linters how entry.cpp is compiled.
+add_library(stormlite_plugin_entry OBJECT EXCLUDE_FROM_ALL package/entry.cpp)
+target_link_libraries(stormlite_plugin_entry PRIVATE stormlite::plugin)
+
 # The package works from the build folder as well as installed.
 set(package ${PROJECT_BINARY_DIR}/stormliteConfig.cmake ${PROJECT_BINARY_DIR}/stormliteConfigVersion.cmake)
 configure_file(package/stormliteConfig.cmake ${PROJECT_BINARY_DIR} COPYONLY)

@@ -41,8 +41,11 @@ std::vector<OptionSpec> common_options() {
 }
 
 std::vector<Stream> checked_streams(const Proposal& proposal) {
-  if (proposal.options.texts("command").empty())
-    proposal.mistake("command", R"(write it like ["python3", "split.py"])");
+  const std::vector<std::string> command = proposal.options.texts("command");
+  const bool is_whole_line = command.size() == 1 && command[0].find(' ') != std::string::npos &&
+                             !std::filesystem::exists(proposal.topology_folder / command[0]);
+  if (command.empty() || is_whole_line)
+    proposal.mistake("command", R"("command" is a list of a program and its arguments, like ["python3", "split.py"])");
   declared_env(proposal.options);
   return declared_streams(proposal.options);
 }

@@ -13,7 +13,8 @@ using namespace std::chrono_literals;
 TEST_CASE("a message is found behind whatever was printed") {
   MessageReader reader;
   for (const std::string stray : {"", "hello\n", "no line feed", "{\"a\": 1}\n", "{\"a\": ", "{\n", "end\n"}) {
-    for (const std::string json : {R"({"command": "ack", "id": {"x": 1}})", "{\n \"id\": {\"x\": 1},\n\"command\":\"ack\"}"}) {
+    for (const std::string json :
+         {R"({"command": "ack", "id": {"x": 1}})", "{\n \"id\": {\"x\": 1},\n\"command\":\"ack\"}"}) {
       const std::string frame = stray + json;
       const Message& message = reader.read(frame);
       CHECK((message.kind == Message::Kind::ack && message.stray == stray && to_json(message.id) == R"({"x":1})"));
@@ -21,7 +22,8 @@ TEST_CASE("a message is found behind whatever was printed") {
   }
   CHECK(reader.read("only noise").stray == "only noise");
   CHECK_THROWS_AS(reader.read(R"({"command": "emit", "tuple": [)"), Error);
-  CHECK_THROWS_WITH(reader.read(R"({"command": "emmit"})"), R"(sent a message that cannot be read (the command "emmit" is unknown))");
+  CHECK_THROWS_WITH(reader.read(R"({"command": "emmit"})"),
+                    R"(sent a message that cannot be read (the command "emmit" is unknown))");
 }
 
 TEST_CASE("what only Python writes is read as it was meant") {
