@@ -65,7 +65,10 @@ class Supervisor final : private Cluster, private Processes::Owner {
       for (int handlers = 0; handlers < 64 && io_.poll_one() > 0;) ++handlers;
     }
     rates_.clear();
-    return publish_status();
+    std::string last = publish_status();
+    // Last of all: a run that reads as interrupted will be submitted again, and must not start from the beginning then.
+    if (finished_) launch_.store.mark_finished();
+    return last;
   }
 
  private:
@@ -142,7 +145,10 @@ class Supervisor final : private Cluster, private Processes::Owner {
     launch_.store.commit(checkpoint, layout_, snapshots);
     dead_letters_ = launch_.store.dead_letter_count();
   }
-  void mark_finished() override { launch_.store.mark_finished(); }
+  void mark_finished() override {
+    finished_ = layout_.settings().ackers > 0;
+    if (!finished_) launch_.store.mark_finished();
+  }
   std::vector<Retry> retries() override { return launch_.store.retries(DeadLetterId{}, INT64_MAX); }
   void record(const report::Event& event) override {
     events_.add(event.kind, event.task, launch_.topology.redact(event.text), launch_.topology.redact(event.record));
@@ -176,6 +182,7 @@ class Supervisor final : private Cluster, private Processes::Owner {
   Instant published_at_{};
   bool stale_ = false;
   bool announced_ = false;
+  bool finished_ = false;
 };
 
 }  // namespace
