@@ -10,7 +10,6 @@ from harness import Cluster, Json, send_signal
 from measure import Bench, Figures
 from workloads import sequence, word_count
 
-
 # A rollback does again all since the last checkpoint, so the kills are spread over the second between two of them.
 DELAYS = (0.5, 0.1, 0.9, 0.3, 0.7)
 

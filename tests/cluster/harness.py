@@ -260,7 +260,7 @@ class Run:
 
     def kill_supervisor(self, workers_too: bool = False) -> None:
         """SIGKILL. Returns once the supervisor and its workers have gone, so that the name is free."""
-        supervisor = psutil.Process(self.status()["supervisor_pid"])
+        supervisor = psutil.Process(int(self.status()["supervisor_pid"]))
         workers = [worker.pid for worker in supervisor.children(recursive=True)]
         for pid in [supervisor.pid, *(workers if workers_too else [])]:
             send_signal(pid)
