@@ -63,6 +63,13 @@ def test_stdin_needs_the_foreground(cluster):
     assert "stormlite run" in cluster.submit(copy("stdin"), expect=1).stderr
 
 
+def test_two_spouts_cannot_share_stdin(cluster):
+    topology = copy("stdin")
+    topology["spouts"]["other"] = {"type": "stdin"}
+    topology["bolts"]["out"]["inputs"].append("other")
+    assert "only one spout" in cluster.run(topology, input="a\n", expect=1).stderr
+
+
 def test_kills_lose_nothing_that_was_read_from_the_pipe(cluster):
     reader, writer = os.pipe()
     enough = threading.Event()

@@ -41,16 +41,18 @@ class FollowSpout final : public Spout {
       due_.pop_front();
       Log& log = *family.front();
       const bool was_lost = log.is_lost();
+      if (!log.is_open()) borrowed_ = &log;
       if (!log.read(out)) {
         family.pop_front();
         caught_up(log, out);
+        if (std::exchange(borrowed_, nullptr) == &log) log.rest(true);
       }
       if (log.is_lost() && !was_lost) {
         family.clear();  // its successors wait until its copy has been looked for
         next_update_ = earliest_update_;
         context_.wake_at(next_update_);
       }
-      if (!family.empty()) due_.push_back(std::move(family));
+      if (!family.empty()) due_.insert(borrowed_ == &log ? due_.begin() : due_.end(), std::move(family));
       context_.request_checkpoint(false);
     }
     if (due_.empty()) context_.set_gauge("lag", 0);
@@ -123,6 +125,8 @@ class FollowSpout final : public Spout {
   LogSet set_;
   Watcher watcher_;
   std::deque<std::deque<Log*>> due_;  // by family
+  // A log beyond those that are kept open. It is read through and closed before the next, to save descriptors.
+  const Log* borrowed_ = nullptr;
   std::set<uint32_t> open_partitions_;
   Instant earliest_update_;
   Instant next_update_;

@@ -62,18 +62,20 @@ void Log::observe(const std::optional<Sighting>& file) {
 }
 
 void Log::notice(const Sighting& file) {
-  if (!file.is_same_as(seen_) && saved_.finished_at != file.size) {
+  if (!file.is_same_as(saved_.seen) || (!looked_ && !saved_.finished)) {
+    if (saved_.packed) content_.reset();  // its stream is of the file as it was
     if (content_)
       verify();
     else if (!open())
       return;
     if (is_lost()) return;
-    saved_.finished_at.reset();
+    saved_.finished = saved_.finished && file.size == saved_.seen.size;
+    unread_ = !is_done();
     fault_.clear();
     changed_at_ = reading_.context.now();
-    unread_ = !saved_.refused;
   }
-  seen_ = file;
+  looked_ = true;
+  saved_.seen = {.size = file.size, .modified = file.modified, .deleted = file.deleted};
 }
 
 // False if the name has just gone to another file; the next survey will tell where this one is.
@@ -81,7 +83,7 @@ bool Log::open() {
   auto file = File::open_if_present(saved_.path);
   if (!file || Sighting::of(*file).id != saved_.id) return false;
   content_ = std::make_unique<Content>(std::move(*file), reading_.heartbeat);
-  verify();
+  if (!saved_.marks.are_in(*content_)) lose(true);
   return true;
 }
 
@@ -107,8 +109,10 @@ bool Log::move_to(std::unique_ptr<Content>& other, const Sighting& file, bool sh
   content_ = std::move(other);
   saved_.id = file.id;
   saved_.packed = content_->is_packed();
-  saved_.finished_at.reset();
-  seen_ = {};
+  saved_.finished = false;
+  saved_.seen = file;
+  looked_ = true;
+  unread_ = !saved_.refused;
   observe(file);
   return true;
 }
@@ -130,7 +134,7 @@ bool Log::is_complete() const {
 bool Log::is_due() const {
   if (is_lost()) return !over_ && (unread_ || reading_.context.now() - *lost_since_ >= search_time);
   if (!fault_.empty()) return !saved_.packed || is_quiet_for(writers_grace);  // gzip may be on its way in
-  return unread_ || (!saved_.finished_at && !saved_.refused && is_complete());
+  return unread_ || (!is_done() && is_complete());
 }
 
 bool Log::read(SpoutOutput& out) {
@@ -139,26 +143,26 @@ bool Log::read(SpoutOutput& out) {
   if (!fault_.empty()) {
     out.reject("", name(), std::exchange(fault_, {}));
     saved_.refused = !saved_.packed;
-    saved_.finished_at = seen_.size;
+    saved_.finished = true;
     return false;
   }
   if (is_lost() && !unread_) {
     give_up(out);
     return false;
   }
-  if (!content_ && !is_lost() && !open()) {
-    lose(false);
-    return false;
-  }
-  if (!reader_) {
-    text_.emplace(static_cast<Source&>(*this), reading_.encoding, reading_.heartbeat);
-    const auto file = [this] { return content_ ? reopened(content_->file()) : File::open("/dev/null", O_RDONLY); };
-    reader_.emplace(reading_.context, reading_.format, reading_.provenance(saved_.path, file), saved_.cursor);
-  }
   try {
+    if (!content_ && !is_lost() && !open()) {
+      lose(false);
+      return false;
+    }
+    if (!reader_) {
+      text_.emplace(static_cast<Source&>(*this), reading_.encoding, reading_.heartbeat);
+      const auto file = [this] { return content_ ? reopened(content_->file()) : File::open("/dev/null", O_RDONLY); };
+      reader_.emplace(reading_.context, reading_.format, reading_.provenance(saved_.path, file), saved_.cursor);
+    }
     const bool complete = is_complete();
     unread_ = reader_->read(*text_, out, complete) == RecordReader::Stop::more;
-    if (!unread_ && complete && !is_lost()) saved_.finished_at = seen_.size;
+    if (!unread_ && complete && !is_lost()) saved_.finished = true;
   } catch (const records::Unreadable& error) {
     fault_ = error.what();
     unread_ = false;
@@ -170,10 +174,10 @@ bool Log::read(SpoutOutput& out) {
 
 void Log::give_up(SpoutOutput& out) {
   over_ = true;
-  if (saved_.finished_at || saved_.refused) return;
+  if (is_done()) return;
   if (reader_) reader_->reject_rest(out, "the file was truncated or removed in the middle of this record");
   const uint64_t read = reader_ ? reader_->reach() : saved_.cursor.offset;
-  const uint64_t seen = std::max(seen_.size, saved_.marks.reach);
+  const uint64_t seen = std::max(saved_.seen.size, saved_.marks.reach);
   reading_.context.report(
       "gap", fmt::format("{} was {} and no copy of it was found: {}whatever was written after byte {} is lost", name(),
                          saved_.id == FileId{} ? "truncated" : "removed",
@@ -183,10 +187,10 @@ void Log::give_up(SpoutOutput& out) {
 
 void Log::rest(bool crowded) {
   if (is_lost() || !content_) return;
-  const bool finished = saved_.finished_at || saved_.refused;
-  if (!listed_ ? !finished || !(seen_.deleted || is_quiet_for(strayed_grace))
-               : !finished && !(crowded && (!unread_ || !reader_)))
-    return;
+  const bool in_use = !is_done() && (!crowded || (unread_ && reader_));
+  // A file that no survey lists could never be opened again.
+  const bool irreplaceable = !listed_ && !(is_done() && (saved_.seen.deleted || is_quiet_for(strayed_grace)));
+  if (in_use || irreplaceable) return;
   close_reader();
   content_.reset();
 }
@@ -202,7 +206,7 @@ bool Log::lacks_header() const {
 }
 
 Flow Log::flow() const {
-  if (over_ || saved_.finished_at || saved_.refused) return Flow::ended;
+  if (over_ || is_done()) return Flow::ended;
   return unread_ || is_lost() ? Flow::active : Flow::idle;
 }
 
@@ -211,7 +215,7 @@ uint64_t Log::lag() const {
   const records::Cursor& cursor = reader_ ? reader_->cursor() : saved_.cursor;
   const bool converted = saved_.packed || !reading_.encoding.empty();
   const uint64_t done = !converted ? std::max(cursor.offset, cursor.first_wanted) : content_ ? content_->progress() : 0;
-  return seen_.size - std::min(seen_.size, done);
+  return saved_.seen.size - std::min(saved_.seen.size, done);
 }
 
 SavedLog Log::saved() const {

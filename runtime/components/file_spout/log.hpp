@@ -30,8 +30,9 @@ struct SavedLog {
   uint32_t partition = 0;
   bool packed = false;
   bool rotated = false;
-  bool refused = false;                 // it is not in the spout's format, and was made a dead letter
-  std::optional<uint64_t> finished_at;  // the size at which it was read to its very end
+  bool refused = false;   // it is not in the spout's format, and was made a dead letter
+  bool finished = false;  // it was read to its very end, as last seen
+  Sighting seen;
 };
 
 class Log final : private Source {
@@ -76,6 +77,7 @@ class Log final : private Source {
   void close_reader();
   void give_up(SpoutOutput& out);
   bool is_quiet_for(Duration time) const { return reading_.context.now() - changed_at_ >= time; }
+  bool is_done() const { return saved_.finished || saved_.refused; }
   bool is_complete() const;
   std::string name() const { return reading_.name_of(saved_.path); }
 
@@ -85,11 +87,11 @@ class Log final : private Source {
   std::unique_ptr<Content> content_;
   std::optional<Text> text_;
   std::optional<records::RecordReader> reader_;
-  Sighting seen_;
   Instant changed_at_;
   std::optional<Instant> lost_since_;
-  std::string fault_;   // why it could not be read, until that becomes a dead letter
-  bool listed_ = true;  // the last survey had its file
+  std::string fault_;    // why it could not be read, until that becomes a dead letter
+  bool listed_ = true;   // the last survey had its file
+  bool looked_ = false;  // at its file, since the spout was made
   bool unread_ = false;
   bool over_ = false;
 };

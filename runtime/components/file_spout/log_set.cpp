@@ -83,7 +83,8 @@ std::vector<SavedLog> LogSet::logs_not_to_be_read() const {
     auto found = examine(file, reading_.heartbeat);
     if (!found || (!from_end && is_copy_of_live_file(file, *found, reading_.heartbeat))) continue;
     SavedLog& log = passed.emplace_back(std::move(found->log));
-    if (file.rotated || log.packed) log.finished_at = file.size;
+    log.finished = file.rotated || log.packed;
+    log.seen = file;
     if (log.packed) continue;
     Text text(*found->content, reading_.encoding, reading_.heartbeat);
     log.cursor.first_wanted =
@@ -178,6 +179,7 @@ bool LogSet::reunite(const Sighting& file, bool shorter) {
 }
 
 bool LogSet::take_in(const Sighting& file) {
+  reading_.heartbeat();
   auto found = examine(file, reading_.heartbeat);
   if (!found || !is_mine(found->log.marks.head)) return false;
   const std::string& head = found->log.marks.head;
@@ -200,7 +202,8 @@ bool LogSet::take_in(const Sighting& file) {
 
 std::string LogSet::save() const {
   FollowState state{.next_partition = next_partition_};
-  for (const Log& log : logs) state.logs.push_back(log.saved());
+  for (const Log& log : logs)
+    if (!log.is_over()) state.logs.push_back(log.saved());
   return versioned(state);
 }
 

@@ -2,6 +2,7 @@
 #include <cerrno>
 
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,6 +21,9 @@ class StdinSpout final : public JournalSpout {
  public:
   explicit StdinSpout(Context& context) : JournalSpout(context, "stdin", {}), fd_(context.info().input_fd) {
     if (fd_ < 0) throw Error("a topology in the background has no standard input; use `stormlite run`");
+    sole_reader_ = File::open(context.info().data_folder.parent_path(), O_RDONLY | O_DIRECTORY);
+    if (::flock(sole_reader_.fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      throw Error("only one spout can read the standard input; let several bolts read that spout instead");
     struct stat facts{};
     if (::fstat(fd_, &facts) != 0) throw Error(with_errno("cannot examine the standard input"));
     kind_ = facts.st_mode & S_IFMT;
@@ -97,6 +101,7 @@ class StdinSpout final : public JournalSpout {
   }
 
   int fd_;
+  File sole_reader_;  // a lock on the folder that all the topology's components share
   mode_t kind_ = 0;
   bool ended_ = false;
 };

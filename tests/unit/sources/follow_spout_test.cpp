@@ -168,13 +168,28 @@ TEST_CASE("what was there before the start") {
   CHECK(log.settle().back() == "!c.csv.1");
 }
 
+TEST_CASE("a finished copy that is overwritten in place, with as many bytes, is read again") {
+  Followed log;
+  const bool packed = GENERATE(false, true);
+  const std::string copy = packed ? "app.log.1.gz" : "app.log.1";
+  log.write("app.log", "");
+  log.start();
+  for (const std::string line : {"one", "two"}) {
+    packed ? log.write_gzip(copy, line + "\n") : log.write(copy, line + "\n");
+    if (line == "one") last_write_time(log.folder / copy, last_write_time(log.folder / copy) - 1h);
+    log.settle();
+  }
+  CHECK(log.records == Texts{"one", "two"});
+}
+
 TEST_CASE("more files than are kept open") {
   Followed log("*.log");
   Texts lines;
   for (const std::string round : {"first", "second"}) {
-    for (int file = 0; file < 300; ++file)
+    for (int file = 0; file < 400; ++file)
       log.append(std::to_string(file) + ".log", lines.emplace_back(round + std::to_string(file)) + "\n");
-    CHECK(sorted(log.settle()) == sorted(lines));
+    CHECK(sorted(log.read_all(11s)) == sorted(lines));
+    CHECK(std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}) < 300);
   }
 }
 

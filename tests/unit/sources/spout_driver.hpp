@@ -22,7 +22,9 @@ class SpoutDriver {
  public:
   // `json` is the spout's options; "path" is relative to `folder`.
   SpoutDriver(const std::string& type, std::string json)
-      : type_(*find_component_type(Section::spouts, type)), json_(std::move(json)) {}
+      : type_(*find_component_type(Section::spouts, type)), json_(std::move(json)) {
+    create_directory(data_folder());
+  }
 
   void write(const std::string& name, std::string_view bytes, int flags = O_TRUNC) const {
     File::open(folder / name, O_WRONLY | O_CREAT | flags).write(bytes);
@@ -50,7 +52,7 @@ class SpoutDriver {
                     .options = options,
                     .streams = shape.streams,
                     .topology_folder = folder,
-                    .data_folder = data_.path,
+                    .data_folder = data_folder(),
                     .tracked = true,
                     .input_fd = input_fd};
       task.component = type_.create(task);
@@ -83,7 +85,7 @@ class SpoutDriver {
     return records;
   }
   const std::map<uint32_t, Flow>& flows() const { return tasks_.front().flows; }
-  const std::filesystem::path& data_folder() const { return data_.path; }
+  std::filesystem::path data_folder() const { return data_.path / "source"; }
 
   Scratch scratch;
   const std::filesystem::path& folder = scratch.path;
