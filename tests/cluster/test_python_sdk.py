@@ -89,6 +89,16 @@ def test_only_managed_state_survives_a_restart():
     assert bolt.finish() == []
 
 
+def test_a_state_is_shown_even_if_no_row_could_hold_it():
+    class Odd(KeyedBolt):
+        def process(self, row, state):
+            state.update({"list": (1, "é"), "big": 2**70, 3: {4}, "lone": "\ud800"})
+
+    bolt = BoltTester(Odd)
+    bolt.send({})
+    assert bolt._host.on_show(bolt._tag(0)) == {"list": [1, "é"], "big": str(2**70), "3": "{4}", "lone": "'\\ud800'"}
+
+
 def test_a_spout_goes_on_from_its_position_and_hears_verdicts():
     heard = []
 

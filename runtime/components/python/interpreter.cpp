@@ -16,7 +16,7 @@ constexpr std::pair<std::string_view, std::string_view> sdk_modules[] = {
 };
 
 // How long close() may take; and the wait for a child that is in the middle of something.
-constexpr Duration closing_grace = 10s;
+constexpr Duration closing_grace = 5s;
 constexpr Duration busy_grace = 250ms;
 
 Command command_for(const TaskInfo& info) {

@@ -58,6 +58,12 @@ class KeyedBolt final : public CommittingBolt {
   void tick(CommitOutput& out) override { run_hook("tick", out); }
   bool finish(CommitOutput& out) override { return run_hook("finish", out); }
 
+  std::optional<bool> show_state(TupleView key, TupleBuilder& members) override {
+    const TupleView shown = python_->call("show", Value::of_bytes(key.encoded())).members();
+    members.add_all(shown);
+    return !shown.empty();
+  }
+
   std::string save(CheckpointId /*checkpoint*/) override {
     MarshalReader& reader = python_->reader();
     python_->ask("collect");

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 // An idle generator is asked again after a pause that doubles between these.
 constexpr Duration shortest_pause = 1ms;
-constexpr Duration longest_pause = 50ms;
+constexpr Duration longest_pause = 100ms;
 
 struct Progress {
   uint32_t version = 1;

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import pickle
+import reprlib
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from ._api import KeyedBolt, Row, State
 from ._bolt_host import BoltHost
-from ._channel import STATE, Mistake
+from ._channel import ALIVE, STATE, Mistake
 from ._host import PICKLE_PROTOCOL, overrides
 from ._values import encode, plain
 
@@ -61,8 +62,8 @@ class KeyedHost(BoltHost):
         entry = self._entries.get(tag)
         if entry is not None and entry.state:
             self._changed[tag] = entry
-            self.runner.run_hook(partial(hook, dict(zip(self._by, entry.key)), entry.state))
-            self.extend()
+            self._write_rows(hook(dict(zip(self._by, entry.key)), entry.state), self.channel.pieces.append)
+            self.channel.pieces.append(ALIVE)
 
     def on_tick(self) -> None:
         for tag in self._entries:
@@ -83,6 +84,10 @@ class KeyedHost(BoltHost):
                 entry.finished = True
         return False
 
+    def on_show(self, tag: bytes) -> Row:
+        entry = self._entries.get(tag)
+        return {_printable(str(name)): _shown(value) for name, value in (entry.state if entry else {}).items()}
+
     def on_collect(self) -> None:
         for tag, entry in self._changed.items():
             if not entry.state:
@@ -95,3 +100,17 @@ class KeyedHost(BoltHost):
             return pickle.dumps((entry.state, entry.finished), PICKLE_PROTOCOL)
         except Exception as error:
             raise Mistake(f"the state of the key {entry.key!r} cannot be pickled: {error}") from None
+
+
+def _shown(value: Any) -> Any:
+    """The value if a row could hold it, and otherwise its repr. Looking at a state must not end the task."""
+    try:
+        shown = plain(value, depth=2)
+        json.dumps(shown, ensure_ascii=False, default=repr).encode(errors="surrogateescape")
+    except (TypeError, ValueError):
+        return _printable(reprlib.repr(value))
+    return shown
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
