@@ -116,7 +116,7 @@ bool RecordReader::emit_records(SpoutOutput& out, bool at_end, uint64_t end) {
     } else if (csv_) {
       if (!emit_row(out, at_end)) return false;
     } else {
-      const std::string_view line(unread_.data(), length);
+      const std::string_view line = unread_.substr(0, length);
       if (json_)
         emit_json(out, line);
       else

@@ -45,7 +45,10 @@ TEST_CASE("tasks share one big file, and a bad record in a later part has its tr
 
 TEST_CASE("files are read in natural order, and one still to come is always active") {
   SpoutDriver driver("file", R"({"path": "p*"})");
-  for (const std::string name : {"p10", "p2", "p1"}) driver.write(name, name + "\n" + name + "\n");
+  for (const std::string name : {"p10", "p2", "p1"}) {
+    driver.write(name, name + "\n");
+    driver.append(name, name + "\n");
+  }
   driver.start();
   driver.turn(1);
   CHECK(driver.flows() == std::map<uint32_t, Flow>{{0, Flow::active}, {1, Flow::active}});

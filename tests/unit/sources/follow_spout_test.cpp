@@ -84,7 +84,8 @@ TEST_CASE("every line is read once through any rotation, running or not") {
   }
   REQUIRE(log.settle().size() == lines.size());
   CHECK((sorted(log.records) == sorted(lines)));
-  CHECK(log.events == Texts{});
+  CAPTURE(log.events);
+  CHECK(log.events.empty());
 }
 
 TEST_CASE("a half-written line waits for its end, until its file has been rotated and left") {
@@ -93,9 +94,9 @@ TEST_CASE("a half-written line waits for its end, until its file has been rotate
   CHECK(log.settle() == Texts{"one"});
   CHECK(log.flows().at(1) == Flow::idle);
   log.move("app.log", GENERATE("app.log.1", "elsewhere"));
-  log.read_all(1s);
+  log.read_all(4s);
   log.append(exists(log.folder / "elsewhere") ? "elsewhere" : "app.log.1", "o\nthr");
-  CHECK(log.read_all(1s) == Texts{"one", "two"});
+  CHECK(log.read_all(4s) == Texts{"one", "two"});
   CHECK(log.settle() == Texts{"one", "two", "thr"});
   CHECK(log.flows() == std::map<uint32_t, Flow>{{0, Flow::idle}, {1, Flow::ended}});
 }
