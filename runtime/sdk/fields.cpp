@@ -68,12 +68,18 @@ void check_option(const Proposal& proposal, std::string_view option, const std::
 }
 
 FieldPicker::FieldPicker(const std::vector<InputStream>& inputs, const std::vector<std::string>& names)
-    : picked_(names.size()) {
+    : picked_(names.size() + 1) {
+  const size_t unwanted = names.size();
   for (const InputStream& input : inputs) {
-    std::vector<size_t> positions = input.positions_of(names);
-    const size_t leading = positions.empty() ? 0 : std::ranges::max(positions) + 1;
-    leading_.resize(std::max(leading, leading_.size()));
-    layouts_.push_back({std::move(positions), leading});
+    auto& [destinations, repeats] = layouts_.emplace_back();
+    for (size_t name = 0; name < names.size(); ++name) {
+      const size_t position = input.position_of(names[name]);
+      destinations.resize(std::max(destinations.size(), position + 1), unwanted);
+      if (destinations[position] == unwanted)
+        destinations[position] = name;
+      else
+        repeats.emplace_back(destinations[position], name);
+    }
   }
 }
 

@@ -37,20 +37,20 @@ class FieldPicker {
   // In the order of the names. Valid until the next call, and no longer than the input.
   std::span<const Value> operator()(const Input& input) {
     const Layout& layout = layouts_[input.stream];
-    input.values.unpack(std::span(leading_.data(), layout.leading));
-    for (size_t i = 0; i < picked_.size(); ++i) picked_[i] = leading_[layout.positions[i]];
-    return picked_;
+    Reader reader(input.values.encoded());
+    for (const size_t destination : layout.destinations) picked_[destination] = Value::decode(reader);
+    for (const auto& [from, to] : layout.repeats) picked_[to] = picked_[from];
+    return {picked_.begin(), picked_.end() - 1};
   }
 
  private:
   struct Layout {
-    std::vector<size_t> positions;
-    size_t leading;  // how many fields have to be decoded
+    std::vector<size_t> destinations;                // in picked_, of each field up to the last one that is wanted
+    std::vector<std::pair<size_t, size_t>> repeats;  // for a name that is given twice
   };
 
   std::vector<Layout> layouts_;
-  std::vector<Value> leading_;
-  std::vector<Value> picked_;
+  std::vector<Value> picked_;  // and one more, for the fields that are passed over
 };
 
 }  // namespace stormlite

@@ -18,7 +18,7 @@ constexpr ptrdiff_t safe_digits = 18;
 bool same_bytes(const char* a, const char* b, size_t size) {
   for (;; a += 16, b += 16, size -= 16) {
     const unsigned equal = _mm_movemask_epi8(_mm_cmpeq_epi8(load<__m128i>(a), load<__m128i>(b)));
-    if (size <= 16) return static_cast<size_t>(std::countr_one(equal)) >= size;
+    if (size <= 16) return (~equal & ((1U << size) - 1)) == 0;
     if (equal != 0xffff) return false;
   }
 }

@@ -59,12 +59,17 @@ def web_log(bench: Bench, shuffled: bool = False) -> tuple[Path, int, Answer]:
     return log, count, {(int(start), path): int(total) for start, path, total in rows}
 
 
-def time_json(bench: Bench, label: str, settings: Json | None = None, shuffled: bool = False) -> Figures:
+def time_json(
+    bench: Bench, label: str, settings: Json | None = None, shuffled: bool = False, json_bolt: bool = False
+) -> Figures:
+    """The spout takes the fields, or with `json_bolt` it sends whole lines to a bolt that does."""
     log, count, answer = web_log(bench, shuffled)
+    fields = {"outputs": ["ts", "path", "status"]}
+    parser: dict[str, Json] = {"fields": {"type": "json", **fields}} if json_bolt else {}
     topology = pipeline(
-        {"type": "file", "path": str(log)},
+        {"type": "file", "path": str(log)} | ({} if json_bolt else {"format": "jsonl", **fields}),
         settings,
-        fields={"type": "json", "outputs": ["ts", "path", "status"]},
+        **parser,
         errors={"type": "filter", "where": "status >= 400"},
         counts={"type": "window", "by": ["path"], "time": "ts", "time_format": "unix_ms", "size": "10s"},
         out={"type": "file", "path": "out.jsonl"},
@@ -80,4 +85,5 @@ def time_json(bench: Bench, label: str, settings: Json | None = None, shuffled: 
 def run(bench: Bench) -> None:
     time_json(bench, "stormlite")
     time_json(bench, "stormlite, workers: 1", {"workers": 1})
+    time_json(bench, "stormlite, through the json bolt", json_bolt=True)
     time_json(bench, "stormlite, members in random order", shuffled=True)

@@ -28,7 +28,7 @@ def took_all(count: int, run: Run) -> bool:
 
 
 def run(bench: Bench) -> None:
-    count = bench.scale(5_000_000, quick=200_000)
+    count = bench.scale(2_000_000, quick=200_000)
     for label, (keys, bolt) in CASES.items():
         keyed: Json = {"type": "map", "inputs": ["source"], "outputs": ["n", "key", "user"]}
         keyed["set"] = {"key": f"n % {keys}", "user": "n % 997"}

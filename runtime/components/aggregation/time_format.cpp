@@ -15,7 +15,7 @@ constexpr Time year_10000 = 253'402'300'800 * one_second;
 constexpr cctz::civil_second unix_epoch(1970);
 
 constexpr std::array<std::pair<std::string_view, int64_t>, 4> unix_formats{
-    {{"unix", 1}, {"unix_ms", 1'000}, {"unix_us", 1'000'000}, {"unix_ns", 1'000'000'000}}};
+    {{"unix", 1'000'000'000}, {"unix_ms", 1'000'000}, {"unix_us", 1'000}, {"unix_ns", 1}}};
 
 // Walks a date. A step that finds something else spoils the whole.
 struct DateScanner {
@@ -44,10 +44,10 @@ TimeFormat::TimeFormat(const Options& options) {
     throw Error(fmt::format(R"("{}" is not a time zone; write one like "Europe/Paris")", options.text("time_zone")));
   if (!options.has("time_format")) return;
   const std::string format = options.text("time_format");
-  for (const auto& [name, per_second] : unix_formats) {
+  for (const auto& [name, unit_ns] : unix_formats) {
     if (format != name) continue;
     kind_ = Kind::number;
-    per_second_ = per_second;
+    unit_ns_ = unit_ns;
     return;
   }
   kind_ = format == "iso8601" ? Kind::iso8601 : Kind::pattern;
@@ -80,16 +80,16 @@ Time TimeFormat::read(std::string_view field, Value value) {
 
 std::optional<Time> TimeFormat::from_number(Value number) const {
   if (number.is(Type::integer)) {
-    if (per_second_ > one_second) return floor_to(std::max(number.integer(), INT64_MIN + 1000), 1000) / 1000;
+    if (unit_ns_ == 1) return floor_to(std::max(number.integer(), INT64_MIN + 1000), 1000) / 1000;
     Time time = 0;
-    return __builtin_mul_overflow(number.integer(), one_second / per_second_, &time) ? after_all_time : time;
+    return __builtin_mul_overflow(number.integer(), unit_ns_ / 1000, &time) ? after_all_time : time;
   }
   if (!number.is(Type::real) || std::isnan(number.real())) return std::nullopt;
-  const double time = number.real() * (double{one_second} / static_cast<double>(per_second_));
+  const double time = number.real() * (static_cast<double>(unit_ns_) / 1000);
   return std::abs(time) < double{year_10000} ? std::llround(time) : after_all_time;
 }
 
-// By hand, because it takes a tenth of a pattern's time and covers the variants at once.
+// By hand, because one pass covers all the variants, each of which would need a pattern of its own.
 std::optional<Time> TimeFormat::from_iso8601(std::string_view text) const {
   DateScanner scan{text};
   const int year = scan.number(4, 9999);
@@ -134,10 +134,10 @@ std::optional<Time> TimeFormat::from_pattern(std::string_view text) {
 }
 
 void TimeFormat::add_number(Time time, TupleBuilder& to) const {
-  const Time unit = one_second / per_second_;
+  const Time unit = unit_ns_ / 1000;
   if (Time nanoseconds = 0; unit == 0 && !__builtin_mul_overflow(time, 1000, &nanoseconds)) return to.add(nanoseconds);
   if (unit != 0 && time % unit == 0) return to.add(time / unit);
-  to.add(static_cast<double>(time) / (double{one_second} / static_cast<double>(per_second_)));
+  to.add(static_cast<double>(time) / (static_cast<double>(unit_ns_) / 1000));
 }
 
 void TimeFormat::add_date(Time time, TupleBuilder& to) {

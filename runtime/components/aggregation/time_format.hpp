@@ -44,7 +44,7 @@ class TimeFormat {
   std::optional<Time> from_pattern(std::string_view text);
 
   Kind kind_ = Kind::any;
-  int64_t per_second_ = 1;
+  int64_t unit_ns_ = 1'000'000'000;               // of a number
   std::string pattern_ = "%d/%b/%Y:%H:%M:%S %z";  // an access log's
   std::optional<cctz::time_zone> zone_;           // none: UTC
   // A log repeats each second many times, and patterns are slow.
