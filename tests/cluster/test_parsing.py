@@ -105,6 +105,7 @@ def test_validate_reports_the_mistakes_of_every_bolt(cluster):
         '"slide" is more than "size"': {"type": "window", "size": "1s", "slide": "2s"},
         'needs either "size"': {"type": "window"},
         "is not a time zone": {"type": "window", "size": "1s", "time": "ts", "time_zone": "Europe/Atlantis"},
+        'no field "host"': {"type": "window", "by": ["host"], "size": "0s"},
         "exactly two inputs": {"type": "join", "by": ["status"], "within": "1s"},
     }
     bolts = {f"b{i}": bolt | {"inputs": ["source"]} for i, bolt in enumerate(mistakes.values())}

@@ -23,6 +23,7 @@ class AggregateBolt final : public CommittingBolt {
                 .keys = std::vector(proposal.inputs.size(), by),
                 .checks_input = true};
     if (proposal.options.has("emit_every")) shape.tick = proposal.options.duration("emit_every");
+    check_option(proposal, "by", [&] { FieldPicker(proposal.inputs, by); });
     depend_on(shape, proposal.options, {"by"});
     Aggregates::add_to_shape(proposal, shape);
     return shape;

@@ -131,7 +131,7 @@ void Aggregates::read_operands(const Input& input) {
       if (value.is(Type::null)) continue;
     }
     if (!value.is(Type::integer) && !(value.is(Type::real) && std::isfinite(value.real())))
-      reject_field(operand_fields_[i], value, "is not a number like 1234.5, or is an integer beyond 64 bits");
+      reject_field(operand_fields_[i], value, "is not a number written like 1234.5 and within 64 bits");
     if (form == Form::rounded_number) value = to_three_digits(value.number());
   }
 }

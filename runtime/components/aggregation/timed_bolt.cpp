@@ -80,9 +80,9 @@ Shape TimedBolt::shape(const Proposal& proposal, std::vector<std::string> fields
               .streams = {{std::string(default_stream), std::move(fields)}, {"late", std::move(late_fields)}},
               .checks_input = true};
   for (size_t input = 0; input < proposal.inputs.size(); ++input) {
-    // The loader checks the keys, as it does every grouping's.
     shape.keys.push_back(names_for(options, "by", input));
-    check_option(proposal, "time", [&] { proposal.inputs[input].positions_of(names_for(options, "time", input)); });
+    for (const char* option : {"by", "time"})
+      check_option(proposal, option, [&] { proposal.inputs[input].positions_of(names_for(options, option, input)); });
   }
   check_option(proposal, "time_format", [&] { TimeFormat{options}; });
   check_option(proposal, "max_jump", [&] { clock_rules(options, 0); });
