@@ -59,6 +59,12 @@ class AggregateBolt final : public CommittingBolt {
     return true;
   }
 
+  std::optional<bool> show_state(TupleView key, TupleBuilder& members) override {
+    const Groups::Entry* entry = groups_.table.find(key);
+    if (entry != nullptr) groups_.show(*entry, members);
+    return entry != nullptr;
+  }
+
  private:
   static bool has_emitted(const Group& group, int64_t records) {
     return group.emitted == records || group.emitted == -records;

@@ -48,7 +48,7 @@ void Aggregates::add_to_shape(const Proposal& proposal, Shape& shape) {
     shape.identity["aggregates"] += call + ";";
   }
   check_option(proposal, "aggregates", [&] {
-    Aggregates(proposal.options, proposal.inputs);
+    const Aggregates trial(proposal.options, proposal.inputs);
     require_distinct(fields);
   });
 }

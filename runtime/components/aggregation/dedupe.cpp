@@ -32,6 +32,16 @@ class DedupeBolt final : public TimedBolt {
     return shape;
   }
 
+  std::optional<bool> show_state(TupleView key, TupleBuilder& members) override {
+    const Entry* entry = passed_.find(key);
+    if (entry == nullptr) return false;
+    members.add("passed");
+    members.open_list();
+    for (const Time time : entry->value()) add_time(time, members);
+    members.close();
+    return true;
+  }
+
  private:
   using Times = boost::container::small_vector<Time, 1>;  // in order
   using Entry = StateTable<Times>::Entry;

@@ -76,7 +76,7 @@ const Groups::Entry& Groups::merge(const Entry& a, const Entry& b) {
     for_each_count(b, tally,
                    [&](std::string_view value, int64_t times) { count(a, tally, TupleView(value)[0], times); });
   erase(b);
-  return a;
+  return a;  // NOLINT(bugprone-return-const-ref-from-parameter): entries live in the table
 }
 
 void Groups::erase(const Entry& entry) {
@@ -87,6 +87,14 @@ void Groups::erase(const Entry& entry) {
 
 void Groups::add_results(const Entry& entry, TupleBuilder& to) {
   add_results(entry.value().summary, GroupTallies(entry), to);
+}
+
+void Groups::show(const Entry& entry, TupleBuilder& members) {
+  TupleBuilder results;
+  add_results(entry, results);
+  Reader values(results.view().encoded());
+  for (const auto& [name, call] : named_texts(context_.info().options, "aggregates"))
+    members.add_all(TupleBuilder{name, Value::decode(values)}.view());
 }
 
 }  // namespace stormlite

@@ -52,6 +52,9 @@ class Groups {
     aggregates_.add_results(summary, tallies, to, context_);
   }
 
+  // Adds the name and the value of each aggregate.
+  void show(const Entry& entry, TupleBuilder& members);
+
   size_t tally_count() const { return counts_.size(); }
   // Calls visit(encoded value, count).
   template <class Visit>

@@ -67,6 +67,19 @@ class JoinBolt final : public TimedBolt {
     return shape;
   }
 
+  // The values of the records that are waiting, by input.
+  std::optional<bool> show_state(TupleView key, TupleBuilder& members) override {
+    const Waiting* waiting = schedule_.find(key);
+    for (size_t side = 0; waiting != nullptr && side < 2; ++side) {
+      members.add(fields_.labels[side]);
+      members.open_list();
+      for (const auto& [rank, record] : waiting->sides[side])
+        members.add(Value::of_list(TupleView(record->value().values)));
+      members.close();
+    }
+    return waiting != nullptr;
+  }
+
  private:
   struct Record {
     std::string values;  // its part of a joined row

@@ -31,14 +31,14 @@ class Panes {
 
   Panes(Context& context, Grid windows);
 
-  void check(const Input& input) { groups_.check(input); }
+  void check(const Input& input) { groups.check(input); }
   // No window that holds this time may have been closed.
   void add(TupleView key, Time time, const Input& input) {
     const Time start = grid.pane_start(time);
     pane_key_.clear();
     pane_key_.add_all(key);
     pane_key_.add(start);
-    const Groups::Entry& pane = groups_.add(pane_key_.view(), time, input);
+    const Groups::Entry& pane = groups.add(pane_key_.view(), time, input);
     if (pane.value().summary.records == 1) index(schedule[key], start, pane);
   }
   // Adds the key and the aggregates of its next window, and lets go of what no later window needs.
@@ -47,12 +47,12 @@ class Panes {
 
   const Grid grid;
   Schedule<Index> schedule;
+  Groups groups;
 
  private:
   void index(Key& key, Time start, const Groups::Entry& pane);
   Time next_end(const Key& key) const;
 
-  Groups groups_;
   TupleBuilder pane_key_;
   Summary window_;
 };

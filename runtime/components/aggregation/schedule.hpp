@@ -37,6 +37,10 @@ class Schedule {
     std::optional<typename std::multimap<Time, Slot*>::iterator> timer_;
   };
 
+  const Slot* find(TupleView key) const {
+    const auto found = slots_.find(key.encoded());
+    return found == slots_.end() ? nullptr : &found->second;
+  }
   // Adds the key if it is new.
   Slot& operator[](TupleView key) {
     if (const auto found = slots_.find(key.encoded()); found != slots_.end()) return found->second;

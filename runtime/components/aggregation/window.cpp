@@ -35,6 +35,21 @@ Grid grid_of(const Options& options) {
   return {size, slide, counts_records(options) ? 0 : (offset + size) % slide};
 }
 
+// A key's open panes or sessions, each with its start and its aggregates so far.
+void show_open(const std::map<Time, const Groups::Entry*>& open, Groups& groups, TupleBuilder& members,
+               const std::function<void(Time)>& add_start) {
+  members.add("open");
+  members.open_list();
+  for (const auto& [start, group] : open) {
+    members.open_object();
+    members.add("from");
+    add_start(start);
+    groups.show(*group, members);
+    members.close();
+  }
+  members.close();
+}
+
 class TimeWindows final : public TimedBolt {
  public:
   explicit TimeWindows(Context& context)
@@ -43,6 +58,12 @@ class TimeWindows final : public TimedBolt {
   void check(const Input& input) override {
     TimedBolt::check(input);
     panes_.check(input);
+  }
+
+  std::optional<bool> show_state(TupleView key, TupleBuilder& members) override {
+    const Panes::Key* found = panes_.schedule.find(key);
+    if (found != nullptr) show_open(found->panes, panes_.groups, members, [&](Time at) { add_time(at, members); });
+    return found != nullptr;
   }
 
  private:
@@ -88,6 +109,12 @@ class CountWindows final : public CommittingBolt {
     if (++seen % panes_.grid.slide == 0) emit(panes_.schedule[key], seen, out);
   }
 
+  std::optional<bool> show_state(TupleView key, TupleBuilder& members) override {
+    const Panes::Key* found = panes_.schedule.find(key);
+    if (found != nullptr) show_open(found->panes, panes_.groups, members, [&](Time at) { members.add(at); });
+    return found != nullptr;
+  }
+
   // Records that no window has shown yet get a short one.
   bool finish(CommitOutput& out) override {
     while (panes_.schedule.next_due() != after_all_time) {
@@ -130,6 +157,12 @@ class SessionWindows final : public TimedBolt {
   void check(const Input& input) override {
     TimedBolt::check(input);
     groups_.check(input);
+  }
+
+  std::optional<bool> show_state(TupleView key, TupleBuilder& members) override {
+    const Sessions* found = schedule_.find(key);
+    if (found != nullptr) show_open(*found, groups_, members, [&](Time at) { add_time(at, members); });
+    return found != nullptr;
   }
 
  private:

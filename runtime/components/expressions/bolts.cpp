@@ -99,7 +99,7 @@ class MapBolt final : public Bolt {
       fields.push_back(name);
     }
     check_option(proposal, "outputs", [&] {
-      FieldPicker(proposal.inputs, copied(fields, proposal.options));
+      const FieldPicker trial(proposal.inputs, copied(fields, proposal.options));
       require_distinct(fields);
     });
     return {.streams = {{std::string(default_stream), fields}}};

@@ -58,8 +58,8 @@ class Translator {
   Translation run() {
     const std::string body = expression(0);
     if (!peek().empty()) unexpected();
-    std::vector<std::string> parameters;
-    for (size_t i = 0; i < fields_.size(); ++i) parameters.push_back(fmt::format("_{}", i));
+    std::vector<std::string> parameters(fields_.size());
+    for (size_t i = 0; i < fields_.size(); ++i) parameters[i] = fmt::format("_{}", i);
     return {fmt::format("return function({}) return {} end", fmt::join(parameters, ","), body), fields_, body == "_0"};
   }
 

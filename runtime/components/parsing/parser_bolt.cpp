@@ -29,7 +29,7 @@ Shape ParserBolt::shape(const Proposal& proposal, std::vector<std::string> parts
   check_option(proposal, "field",
                [&] { FieldPicker(proposal.inputs, {text_field(proposal.options, proposal.inputs)}); });
   check_option(proposal, "keep", [&] {
-    FieldPicker(proposal.inputs, proposal.options.texts("keep"));
+    const FieldPicker trial(proposal.inputs, proposal.options.texts("keep"));
     require_distinct(fields);
   });
   return {.streams = {{std::string(default_stream), fields}}};
