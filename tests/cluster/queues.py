@@ -1,5 +1,7 @@
 """What the tests of Kafka and of Redis have in common."""
 
+from collections.abc import Callable
+
 from harness import Cluster, Json, Run, wait_until
 from workloads import pipeline
 
@@ -30,6 +32,19 @@ def until_unhindered(run: Run, component: str) -> None:
 
 def until_lag(run: Run, lag: int) -> None:
     wait_until(lambda: run.component("source")["gauges"].get("lag") == lag, f"a lag of {lag}")
+
+
+def check_lag_while_paused(run: Run, fill: Callable[[int, int], object]) -> None:
+    """The input has one message to begin with."""
+    until_rows(run, 1)
+    run.cluster.cli("pause", run.name)
+    fill(1, 20_000)
+    wait_until(
+        lambda: 0 < run.component("source")["gauges"].get("lag", 0) == 20_000 - run.messages()["emitted"],
+        "the lag to be all that has not been emitted",
+    )
+    run.cluster.cli("unpause", run.name)
+    until_lag(run, 0)
 
 
 def kill_in_turn(run: Run, *tasks: str) -> None:

@@ -9,6 +9,7 @@ from harness import PATIENCE, send_signal, wait_until
 from kafka_server import PASSWORD, USER, running_kafka
 from queues import (
     assert_kept_nowhere,
+    check_lag_while_paused,
     kill_in_turn,
     numbers,
     to_file,
@@ -132,14 +133,9 @@ def test_an_undecided_record_is_not_committed(cluster, kafka):
 
 
 def test_lag_shows_while_paused(cluster, kafka):
-    topic = filled_topic(kafka, 4)
+    topic = filled_topic(kafka, 1)
     run = cluster.submit(to_file(spout(kafka, topic)))
-    until_rows(run, 4)
-    cluster.cli("pause", "test")
-    fill(kafka, topic, 4, 1004)
-    until_lag(run, 1000)
-    cluster.cli("unpause", "test")
-    until_lag(run, 0)
+    check_lag_while_paused(run, lambda start, stop: fill(kafka, topic, start, stop))
 
 
 def test_kafka_to_postgres_gives_every_row_once(cluster, kafka, postgres):

@@ -5,6 +5,7 @@ import pytest
 from harness import send_signal, wait_until
 from queues import (
     assert_kept_nowhere,
+    check_lag_while_paused,
     kill_in_turn,
     numbers,
     to_file,
@@ -121,15 +122,8 @@ def test_the_spout_waits_out_a_restart_of_the_server(cluster, redis):
 
 
 def test_lag_shows_while_paused(cluster, redis):
-    run = cluster.submit(to_file(spout(redis)))
     fill(redis, 0, 1)
-    until_rows(run, 1)
-    cluster.cli("pause", "test")
-    wait_until(lambda: redis.client.info()["blocked_clients"] == 0, "the last read to end")
-    fill(redis, 1, 5001)
-    until_lag(run, 5000)
-    cluster.cli("unpause", "test")
-    until_lag(run, 0)
+    check_lag_while_paused(cluster.submit(to_file(spout(redis))), lambda start, stop: fill(redis, start, stop))
 
 
 def test_two_instances_share_the_work_and_a_stop_hands_over_exactly(cluster, redis):
@@ -155,17 +149,14 @@ def test_a_dead_instance_loses_nothing(cluster, redis):
 
 
 def test_a_slow_instance_keeps_its_entries_while_a_silent_one_does_not(cluster, redis):
-    fill(redis, 0, 100)
-    slow = cluster.submit(to_file(spout(redis, rate=1), "a"))
-    wait_until(lambda: redis.client.xinfo_groups("in") and redis.pending("in", "g") > 16, "a page in hand")
-    cluster.cli("pause", slow.name)
-    wait_until(lambda: redis.client.info()["blocked_clients"] == 0, "the last read to end")
-    fill(redis, 100, 110)
-    redis.client.xreadgroup("g", "silent", {"in": ">"})
-    thief = cluster.submit(to_file(spout(redis, claim_after="4s"), "b"))
+    ids = fill(redis, 0, 100)
+    cluster.submit(to_file(spout(redis, rate=0.1, claim_after="1h"), "slow"))
+    wait_until(lambda: redis.client.xinfo_groups("in") and redis.pending("in", "g") == 100, "all to be fetched")
+    redis.client.xclaim("in", "g", "silent", 0, ids[90:])
+    thief = cluster.submit(to_file(spout(redis, claim_after="3s"), "thief"))
     until_rows(thief, 10)
-    assert [event["text"].split()[-1] for event in thief.events("handover")] == ["silent"]
-    assert 15 not in numbers(cluster, "b")
+    thief.stop()
+    assert numbers(cluster, "thief") == list(range(90, 100))
 
 
 def test_a_trial_leaves_the_rest_to_others(cluster, redis):

@@ -78,13 +78,18 @@ void Connection::log_in(const Server& server) {
 void Connection::send(const Commands& commands) {
   const std::string_view bytes = commands.view();
   if (redisAppendFormattedCommand(context_.get(), bytes.data(), bytes.size()) != REDIS_OK) throw std::bad_alloc();
+  for (int done = 0; done == 0;) check(redisBufferWrite(context_.get(), &done));
+}
+
+void Connection::check(int status) const {
+  if (status != REDIS_OK)
+    throw Error(context_->err == REDIS_ERR_IO && errno == EAGAIN ? "it does not answer" : context_->errstr);
 }
 
 Value Connection::receive() {
   reply_.value.clear();
   void* ignored = nullptr;
-  if (redisGetReply(context_.get(), &ignored) != REDIS_OK)
-    throw Error(context_->err == REDIS_ERR_IO && errno == EAGAIN ? "it does not answer" : context_->errstr);
+  check(redisGetReply(context_.get(), &ignored));
   if (!reply_.error.empty()) throw Refusal(std::exchange(reply_.error, {}));
   return reply_.value.view()[0];
 }

@@ -13,9 +13,12 @@ namespace stormlite::redis {
 class Commands {
  public:
   // Starts a command with these arguments. It is complete once `more` have been added with argument().
-  void add(std::initializer_list<std::string_view> arguments, size_t more = 0) {
-    header('*', arguments.size() + more);
-    for (const std::string_view each : arguments) argument(each);
+  void add(std::initializer_list<std::string_view> first, size_t more = 0) {
+    header('*', first.size() + more);
+    arguments(first);
+  }
+  void arguments(std::initializer_list<std::string_view> several) {
+    for (const std::string_view each : several) argument(each);
   }
   void argument(std::string_view bytes) {
     header('$', bytes.size());
@@ -65,6 +68,7 @@ class Connection {
 
  private:
   void log_in(const Server& server);
+  void check(int status) const;
 
   Reply reply_;
   Commands command_;

@@ -58,10 +58,15 @@ Consumer::Consumer(const Membership& membership, bool start_at_end)
 // Reading one's pending entries counts as activity even when there are none.
 void Consumer::show_life() { read_pending({UINT64_MAX, UINT64_MAX - 1}, 1); }
 
-TupleView Consumer::read_new(size_t count) {
-  return entries_in(connection_.ask({"XREADGROUP", "GROUP", me_.group, me_.name, "COUNT", std::to_string(count),
-                                     "BLOCK", block_ms, "STREAMS", me_.stream, ">"}));
+void Consumer::request_new(size_t count, bool waits) {
+  commands_.clear();
+  commands_.add({"XREADGROUP", "GROUP", me_.group, me_.name, "COUNT", std::to_string(count)}, waits ? 5 : 3);
+  if (waits) commands_.arguments({"BLOCK", block_ms});
+  commands_.arguments({"STREAMS", me_.stream, ">"});
+  connection_.send(commands_);
 }
+
+TupleView Consumer::receive_new() { return entries_in(connection_.receive()); }
 
 TupleView Consumer::read_pending(EntryId after, size_t count) {
   Buffer id;
@@ -84,7 +89,7 @@ Value Consumer::transfer(std::span<const std::string> ids, std::string_view to, 
   commands_.clear();
   commands_.add({"XCLAIM", me_.stream, me_.group, to, std::to_string(least_idle.count())}, ids.size() + options.size());
   for (const std::string& id : ids) commands_.argument(id);
-  for (const std::string_view option : options) commands_.argument(option);
+  commands_.arguments(options);
   connection_.send(commands_);
   return connection_.receive();
 }

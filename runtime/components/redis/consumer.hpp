@@ -38,8 +38,9 @@ class Consumer {
   // Makes the stream and the group if they are missing.
   Consumer(const Membership& membership, bool start_at_end);
 
-  // Waits a moment if there are none.
-  TupleView read_new(size_t count);
+  // Several requests may be under way, but no other call. One that `waits` does so for a moment if there are none.
+  void request_new(size_t count, bool waits);
+  TupleView receive_new();
   // Those that the group has given to this consumer before.
   TupleView read_pending(EntryId after, size_t count);
   struct Claim {

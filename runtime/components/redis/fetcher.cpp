@@ -10,7 +10,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr Duration census_interval = 500ms;
 constexpr Duration reconnect_interval = 200ms;
-constexpr size_t max_ready_pages = 2;
+constexpr size_t max_ready_pages = 3;
 // A page grows from the first size to the largest, as far as its bytes allow.
 constexpr size_t first_page_size = 16;
 constexpr size_t largest_page_size = 2048;
@@ -58,7 +58,7 @@ std::optional<Fetcher::News> Fetcher::take_news() {
   if (!has_news_.load(std::memory_order_relaxed)) return std::nullopt;
   const std::lock_guard lock(mutex_);
   has_news_ = false;
-  return News{news_.obstacle, news_.lag, std::exchange(news_.notices, {})};
+  return News{news_.obstacle, news_.lag, acknowledged_ + held_.size(), std::exchange(news_.notices, {})};
 }
 
 void Fetcher::set_active(bool active) {
@@ -120,18 +120,18 @@ bool Fetcher::wants_page() const { return active_ && pages_.size() < max_ready_p
 void Fetcher::serve(Consumer& consumer) {
   reread_after_ = EntryId();
   reread_skips_ = known_ids();
-  for (Instant next_census = Clock::now();;) {
+  for (next_census_ = Clock::now();;) {
     std::unique_lock lock(mutex_);
-    changed_.wait_until(lock, next_census, [&] { return stopping_ || acknowledged_ < decided_ || wants_page(); });
+    changed_.wait_until(lock, next_census_, [&] { return stopping_ || acknowledged_ < decided_ || wants_page(); });
     if (stopping_) return;
     const bool owes = acknowledged_ < decided_;
     const bool fetches = wants_page();
     caught_up_ = caught_up_ && fetches;
     lock.unlock();
 
-    if (Clock::now() >= next_census) {
+    if (Clock::now() >= next_census_) {
       look_around(consumer);
-      next_census = Clock::now() + census_interval;
+      next_census_ = Clock::now() + census_interval;
     }
     if (owes) {
       acknowledge(consumer);
@@ -178,11 +178,29 @@ void Fetcher::look_around(Consumer& consumer) {
 
 void Fetcher::fetch(Consumer& consumer) {
   if (reread_after_) {
-    reread_after_ = deliver(consumer.read_pending(*reread_after_, page_size_), reread_skips_);
+    reread_after_ = deliver(consumer.read_pending(*reread_after_, page_size_), reread_skips_).last;
   } else if (!absentees_.empty()) {
     claim(consumer);
   } else {
-    deliver(consumer.read_new(page_size_), IdSet(), true);
+    fetch_new(consumer);
+  }
+}
+
+// While there is a backlog, Redis prepares the next page as this one is being read.
+void Fetcher::fetch_new(Consumer& consumer) {
+  const size_t asked_for = page_size_;
+  consumer.request_new(asked_for, true);
+  for (bool reads_ahead = false;;) {
+    if (reads_ahead) consumer.request_new(asked_for, false);
+    const bool is_full = deliver(consumer.receive_new(), IdSet()).count == asked_for;
+    std::unique_lock lock(mutex_);
+    if (std::exchange(caught_up_, !is_full) == is_full) wake_();
+    const bool goes_on = is_full && wants_page() && !stopping_ && acknowledged_ == decided_ &&
+                         page_size_ >= asked_for && page_size_ < 2 * asked_for && Clock::now() < next_census_;
+    lock.unlock();
+    if (!reads_ahead && !goes_on) return;
+    if (!reads_ahead) consumer.request_new(asked_for, false);
+    reads_ahead = goes_on;
   }
 }
 
@@ -206,7 +224,7 @@ IdSet Fetcher::known_ids() const {
   return IdSet(std::move(runs));
 }
 
-std::optional<EntryId> Fetcher::deliver(TupleView entries, const IdSet& skipped, bool are_new) {
+Fetcher::Delivery Fetcher::deliver(TupleView entries, const IdSet& skipped) {
   Page page;
   IdRuns ids;
   std::optional<EntryId> last;
@@ -224,7 +242,6 @@ std::optional<EntryId> Fetcher::deliver(TupleView entries, const IdSet& skipped,
     deleted += fields.is(Type::null) ? 1 : 0;
     fields.is(Type::null) ? page.add({}) : format_.add(page, id, fields.items());
   }
-  const bool caught_up = are_new && count < page_size_;
   if (count > 0)
     page_size_ = std::clamp<size_t>(page_bytes * count / entries.encoded().size(), 1,
                                     std::min(count < page_size_ ? page_size_ : 4 * page_size_, largest_page_size));
@@ -233,12 +250,14 @@ std::optional<EntryId> Fetcher::deliver(TupleView entries, const IdSet& skipped,
       news.notices.push_back({"gap", fmt::format("{} entries of {} were deleted while pending", deleted, me_.stream)});
     });
 
+  if (ids.empty()) return {count, last};
   const std::lock_guard lock(mutex_);
-  if (std::exchange(caught_up_, caught_up) == caught_up && ids.empty()) return last;
   held_.push(ids);
-  if (!ids.empty()) pages_.push_back(std::move(page));
+  pages_.push_back(std::move(page));
+  has_news_ = true;
+  caught_up_ = false;
   wake_();
-  return last;
+  return {count, last};
 }
 
 }  // namespace stormlite::redis

@@ -27,6 +27,7 @@ class Fetcher {
   struct News {
     std::string obstacle = "connecting to Redis";
     int64_t lag = 0;  // of the whole group, not counting what has been fetched
+    uint64_t fetched = 0;
     std::vector<Notice> notices;
   };
 
@@ -60,9 +61,13 @@ class Fetcher {
   void acknowledge(Consumer& consumer);
   void look_around(Consumer& consumer);
   void fetch(Consumer& consumer);
+  void fetch_new(Consumer& consumer);
   void claim(Consumer& consumer);
-  // Returns the last id.
-  std::optional<EntryId> deliver(TupleView entries, const IdSet& skipped, bool are_new = false);
+  struct Delivery {
+    size_t count = 0;  // skipped ones included
+    std::optional<EntryId> last;
+  };
+  Delivery deliver(TupleView entries, const IdSet& skipped);
   IdSet known_ids() const;
   void tell(const std::function<void(News&)>& change);
   bool wants_page() const;
@@ -74,6 +79,7 @@ class Fetcher {
   EntryFormat format_;
   bool start_at_end_;
   size_t page_size_;
+  Instant next_census_;
   std::optional<EntryId> reread_after_;  // set while going through this consumer's pending entries
   IdSet reread_skips_;
   std::vector<Census::Absentee> absentees_;

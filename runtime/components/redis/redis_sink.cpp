@@ -10,6 +10,11 @@ namespace stormlite::redis {
 namespace {
 
 constexpr std::string_view marker_lifetime_seconds = "2592000";  // 30 days
+constexpr size_t piece_bytes = size_t{48} << 10;
+
+bool is_all_null(const Row& row) {
+  return row.values.encoded().find_first_not_of(static_cast<char>(Type::null)) == std::string_view::npos;
+}
 
 class RedisSink final : public Destination {
  public:
@@ -35,10 +40,12 @@ class RedisSink final : public Destination {
     const BatchId id = batch.id();
     const std::string marker = marker_prefix_ + std::to_string(id.writer);
     const std::string stamp = fmt::format("{:020}-{:010}", number_of(id.checkpoint), id.part);
-    const size_t entries = encode(batch, marker, stamp);
+    const std::span<const Row> rows = batch.rows();
+    for (const Row& row : rows)
+      if (is_all_null(row)) batch.reject(row, "all its fields are null, and a stream's entry needs at least one");
     try {
       if (!connection_) connection_.emplace(server_);
-      if (entries > 0 && !has_batch(marker, stamp)) commit(marker, entries);
+      if (!has_batch(marker, stamp)) await_commit(marker, send_transaction(rows, marker, stamp));
     } catch (const Error& error) {
       connection_.reset();
       throw Unavailable(obstacle_from(server_, error));
@@ -46,29 +53,30 @@ class RedisSink final : public Destination {
   }
 
  private:
-  // Returns the number of entries.
-  size_t encode(Batch& batch, std::string_view marker, std::string_view stamp) {
+  // Returns the number of entries. They go in pieces, so that Redis reads one while the next is encoded.
+  size_t send_transaction(std::span<const Row> rows, std::string_view marker, std::string_view stamp) {
     commands_.clear();
     commands_.add({"MULTI"});
     commands_.add({"SET", marker, stamp, "EX", marker_lifetime_seconds});
     size_t entries = 0;
-    for (const Row& row : batch.rows()) {
-      if (add_entry(row)) {
-        ++entries;
-      } else {
-        batch.reject(row, "all its fields are null, and a stream's entry needs at least one");
-      }
+    for (const Row& row : rows) {
+      if (is_all_null(row)) continue;
+      add_entry(row);
+      ++entries;
+      if (commands_.view().size() < piece_bytes) continue;
+      connection_->send(commands_);
+      commands_.clear();
     }
     commands_.add({"EXEC"});
+    connection_->send(commands_);
     return entries;
   }
 
-  bool add_entry(const Row& row) {
+  void add_entry(const Row& row) {
     const std::vector<Commands>& names = names_[row.stream];
     values_.resize(names.size());
     row.values.unpack(values_);
     const size_t present = values_.size() - std::ranges::count(values_, Type::null, &Value::type);
-    if (present == 0) return false;
     commands_.add({}, opening_words_ + 2 * present);
     commands_.append(opening_);
     for (size_t i = 0; i < names.size(); ++i) {
@@ -78,24 +86,22 @@ class RedisSink final : public Destination {
       append_plain(text_, values_[i]);
       commands_.argument(text_.view());
     }
-    return true;
   }
 
   bool has_batch(std::string_view marker, std::string_view stamp) {
     // WATCH, because the transaction of a killed worker may be on its way still.
-    questions_.clear();
-    questions_.add({"UNWATCH"});
-    questions_.add({"WATCH", marker});
-    questions_.add({"XLEN", stream_});  // fails if the key is no stream, which inside the transaction would be too late
-    questions_.add({"GET", marker});
-    connection_->send(questions_);
+    commands_.clear();
+    commands_.add({"UNWATCH"});
+    commands_.add({"WATCH", marker});
+    commands_.add({"XLEN", stream_});  // fails if the key is no stream, which inside the transaction would be too late
+    commands_.add({"GET", marker});
+    connection_->send(commands_);
     for (int i = 0; i < 3; ++i) connection_->receive();
     const Value last = connection_->receive();
     return last.is(Type::text) && last.text() >= stamp;
   }
 
-  void commit(std::string_view marker, size_t entries) {
-    connection_->send(commands_);
+  void await_commit(std::string_view marker, size_t entries) {
     for (size_t i = 0; i < entries + 2; ++i) connection_->receive();
     try {
       if (connection_->receive().is(Type::null)) throw Error("an earlier attempt at this batch got in its way");
@@ -114,7 +120,6 @@ class RedisSink final : public Destination {
   std::vector<std::vector<Commands>> names_;  // for each field of each input
   std::optional<Connection> connection_;
   Commands commands_;
-  Commands questions_;
   std::vector<Value> values_;
   Buffer text_;
 };

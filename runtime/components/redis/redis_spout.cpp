@@ -47,6 +47,7 @@ class RedisSpout final : public Spout {
       }
     }
     next_message_ = out.next_number();
+    show_lag();
     return status;
   }
 
@@ -54,11 +55,12 @@ class RedisSpout final : public Spout {
     // A crash may have swallowed the last committed().
     if (!next_message_ && emitted_ > 0) context_.request_checkpoint(false);
     next_message_ = out.next_number();
-    const auto news = fetcher_.take_news();
-    if (!news) return;
-    context_.set_obstacle(news->obstacle);
-    if (context_.info().index == 0) context_.set_gauge("lag", news->lag);
-    for (const auto& [kind, text] : news->notices) context_.report(kind, text);
+    if (auto news = fetcher_.take_news()) {
+      context_.set_obstacle(news->obstacle);
+      for (const auto& [kind, text] : news->notices) context_.report(kind, text);
+      news_ = std::move(*news);
+    }
+    show_lag();
   }
 
   void set_active(bool active) override { fetcher_.set_active(active); }
@@ -83,6 +85,13 @@ class RedisSpout final : public Spout {
     for (const IdRun& run : restored.own) emitted_ += run.count;
   }
 
+  // The tasks' figures are added up, so only the first counts what the group has yet to fetch.
+  void show_lag() {
+    const int64_t in_hand = std::max<int64_t>(0, static_cast<int64_t>(news_.fetched - emitted_));
+    const int64_t lag = in_hand + (context_.info().index == 0 ? news_.lag : 0);
+    if (std::exchange(shown_lag_, lag) != lag) context_.set_gauge("lag", lag);
+  }
+
   void emit(Value entry, SpoutOutput& out) {
     ++emitted_;
     if (entry.is(Type::null)) return context_.request_checkpoint(false);
@@ -102,6 +111,8 @@ class RedisSpout final : public Spout {
   Context& context_;
   std::string stream_;
   Fetcher fetcher_;
+  Fetcher::News news_;
+  std::optional<int64_t> shown_lag_;
   Fetcher::Page page_;
   Reader unread_;
   std::optional<EntryId> next_place_;  // as the runtime counts it
