@@ -1,5 +1,6 @@
 import json
 import signal
+import subprocess
 
 import pytest
 from confluent_kafka import TopicPartition
@@ -371,9 +372,24 @@ def test_a_restart_of_the_broker_neither_loses_nor_repeats(cluster, kafka):
     until_unhindered(reader, "source")
     assert sorted(numbers(cluster)) == list(range(10_000))
     assert written(kafka, copy) == list(range(sent))
-    assert [
-        worker["restarts"] for run in (reader, writer) for worker in run.status()["workers"] if worker["restarts"]
-    ] == []
+
+
+def test_a_task_that_is_fenced_joins_again(cluster, kafka):
+    topic = filled_topic(kafka, 3000)
+    run = cluster.submit(to_file(spout(kafka, topic, rate=1000)))
+    until_rows(run, 100)
+    pid = run.pid_of("source:0")
+    (member,) = kafka.admin.describe_consumer_groups([topic])[topic].result(PATIENCE).members
+    argv = ["kcat", "-b", kafka.brokers, "-X", f"group.instance.id={member.group_instance_id}"]
+    argv += ["-X", "enable.auto.commit=false", "-X", "enable.auto.offset.store=false", "-G", topic, topic]
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as twin:
+        try:
+            run.until_replaced("source:0", pid)
+        finally:
+            twin.kill()
+    until_all_committed(kafka, topic)
+    assert sorted(numbers(cluster)) == list(range(3000))
+    assert run.dead_letters() == []
 
 
 @pytest.mark.parametrize(

@@ -169,10 +169,11 @@ def test_a_trial_leaves_the_rest_to_others(cluster, redis):
 
 
 def test_entries_that_have_gone_are_reported(cluster, redis):
-    fill(redis, 0, 1000)
-    run = cluster.submit(to_file(spout(redis, rate=20)))
+    fill(redis, 0, 500)
+    run = cluster.submit(to_file(spout(redis, rate=1)))
     until_rows(run, 1)
     run.kill_supervisor(workers_too=True)
+    fill(redis, 500, 1000)
     redis.client.xtrim("in", maxlen=100, approximate=False)
     run = cluster.submit(to_file(spout(redis)))
     until_all_acknowledged(redis)

@@ -90,7 +90,9 @@ void Member::poll() {
 }
 
 void Member::hear_error(const rd_kafka_message_t& message) {
-  if (const std::string fatal = fatal_error(); !fatal.empty()) throw Fatal(fmt::format("Kafka: {}", fatal));
+  // A member can be fenced after a broker's restart, with no rival. Only a new client can join again.
+  if (const std::string fatal = fatal_error(); !fatal.empty())
+    throw Restart(fmt::format("joining the Kafka group anew: {}", fatal), true);
   const std::string_view reason = rd_kafka_message_errstr(&message);
   note_trouble(message.err, reason);
   if (std::exchange(last_reported_, reason) != reason) context_.report("kafka", reason);
