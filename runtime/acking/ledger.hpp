@@ -52,6 +52,11 @@ class Ledger {
 
   Verdicts& verdicts() { return verdicts_; }
   Edges value(Serial serial) const { return values_.contains(serial) ? values_[serial] : Edges::none; }
+  // Whether the value that was just added for this attempt counted, rather than came after its failure.
+  bool counted(Serial serial) const {
+    const auto& runs = verdicts_.complete;
+    return value(serial) != Edges::none || (!runs.empty() && runs.back().end() == serial + 1);
+  }
   size_t footprint() const { return values_.size() + early_failures_.size(); }
 
  private:

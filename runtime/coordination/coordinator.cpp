@@ -72,7 +72,8 @@ void Coordinator::on_report(WorkerId id, Report report) {
                                     // Like any filter whose reader has gone, it has no rest to resume.
                                     forget_run_ = progress_.finite();
                                     conclude(Outcome::stopped, wish.why);
-                                  }}(other);
+                                  },
+                                  [](auto& /*for the viewers*/) {}}(other);
                           }};
   or_fail([&] { std::visit(heed, report); });
 }
@@ -97,8 +98,24 @@ void Coordinator::set_paused(bool paused) {
   if (phase_ == Phase::running) tell_all(command::SetMode{mode()});
 }
 
+void Coordinator::watch(command::Watch watch) {
+  watch_ = std::move(watch);
+  board_.tracing.set(!watch_.traces.empty());
+  tell_all(watch_);
+}
+
+void Coordinator::ask(const command::Query& query) {
+  const WorkerId worker = layout_.task(query.task).worker;
+  if (at(worker).state != State::up || phase_ == Phase::exiting) throw Error("its workers are restarting; ask again");
+  cluster_.tell(worker, query);
+}
+
+void Coordinator::continue_from(const Coordinator& earlier) { paused_ = earlier.paused_; }
+
 Instant Coordinator::poll() {
   const Instant now = cluster_.now();
+  // If the whole machine was frozen, the workers' silence was not their fault.
+  if (now - 1s > std::exchange(polled_at_, now)) woke_at_ = now;
   wake_at_ = never;
   if (now >= next_pulse_) board_.pulse.add(1);
   const Instant soonest_pulse = now + pulse_interval(now);

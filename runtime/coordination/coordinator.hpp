@@ -27,6 +27,11 @@ class Coordinator {
   // A drill, charged to no message. Throws Error if the worker is not running.
   void kill_worker(WorkerId worker);
   void retry_dead_letters() { retries_wanted_ = true; }
+  void watch(command::Watch watch);
+  // Throws Error if the task is not running.
+  void ask(const command::Query& query);
+  // For the first coordinator after a rebalance.
+  void continue_from(const Coordinator& earlier);
   Instant poll();
 
   // Whether every task has started at least once.
@@ -35,6 +40,7 @@ class Coordinator {
   std::optional<Outcome> outcome() const { return outcome_; }
   const std::string& error() const { return error_; }
   Mode mode() const;
+  bool is_paused() const { return paused_; }
   Epoch epoch() const { return epoch_; }
   uint64_t restarts(WorkerId worker) const { return workers_[number_of(worker)].restarts; }
   // Why a worker is down and waiting to be started again; empty if none is.
@@ -117,6 +123,10 @@ class Coordinator {
   std::map<TaskId, bool> ended_;  // true if the task finished, false if it stopped
   std::optional<CheckpointId> last_commit_;
   std::map<TaskId, MessageNumber> decided_at_round_;
+
+  command::Watch watch_;
+  Instant polled_at_ = never;
+  Instant woke_at_{};  // after a gap in its own running
 
   bool retries_wanted_ = false;
   std::set<DeadLetterId> retries_fed_;

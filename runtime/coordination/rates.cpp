@@ -9,6 +9,12 @@ Rates::Rates(const Layout& layout, Board& board, Instant now)
 
 void Rates::clear() { std::ranges::fill(rates_, OfTask{}); }
 
+void Rates::restart(Instant now) {
+  sample(now);
+  samples_.pop_front();
+  clear();
+}
+
 bool Rates::sample(Instant now) {
   while (samples_.size() > 1 && now - samples_[1].first >= std::chrono::seconds(1)) samples_.pop_front();
   std::vector<Totals>& totals = samples_.emplace_back(now, 0).second;
@@ -24,10 +30,14 @@ bool Rates::sample(Instant now) {
     const TaskBoard& board = board_[task.id];
     const Totals& before = earlier[totals.size()];
     OfTask& rates = rates_[totals.size()];
-    const Totals& after = totals.emplace_back(Totals{*board.executed, *board.emitted, *board.busy});
+    Totals& after = totals.emplace_back(Totals{*board.executed, *board.emitted, *board.busy});
     active |= rates.executed + rates.emitted > 0;
     rates = {rate(before.executed, after.executed), rate(before.emitted, after.emitted),
              std::min(1.0, (after.busy - before.busy) / span)};
+    for (size_t bucket = 0; bucket < Histogram::buckets; ++bucket) {
+      after.latency[bucket] = board.latency.count(bucket);
+      rates.latency[bucket] = after.latency[bucket] - before.latency[bucket];
+    }
     active |= rates.executed + rates.emitted > 0;
   }
   return active;

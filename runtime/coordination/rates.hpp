@@ -13,6 +13,7 @@ class Rates {
     double executed = 0;  // tuples a second
     double emitted = 0;
     double busy = 0;  // the share of the time that it spent working
+    Histogram::Counts latency{};
   };
 
   Rates(const Layout& layout, Board& board, Instant now);
@@ -20,6 +21,8 @@ class Rates {
   // Returns whether anything has been happening.
   bool sample(Instant now);
   void clear();
+  // Takes the board as it is now for the starting point.
+  void restart(Instant now);
   const OfTask& of(TaskId task) const { return rates_[number_of(task) - 1]; }
 
  private:
@@ -27,6 +30,7 @@ class Rates {
     uint64_t executed = 0;
     uint64_t emitted = 0;
     Duration busy{};
+    Histogram::Counts latency{};
   };
 
   const Layout& layout_;

@@ -53,6 +53,7 @@ void Coordinator::spawn(WorkerId id) {
 
 void Coordinator::on_ready(WorkerId id) {
   at(id).state = State::up;
+  if (!watch_.traces.empty() || !watch_.tap_rates.empty()) cluster_.tell(id, watch_);
   if (phase_ == Phase::starting) return;
   event("restart", layout_.name_of(id), "its worker is up again");
   cluster_.tell(id, command::SetMode{mode()});
@@ -97,7 +98,7 @@ void Coordinator::watch_workers(Instant now) {
     if (worker.state == State::down) {
       if (phase_ == Phase::starting || phase_ == Phase::running)
         now >= worker.start_at ? spawn(id) : wake_at(worker.start_at);
-    } else if (!worker.killed && now - *board_[id].alive_at > hang_timeout) {
+    } else if (!worker.killed && now - std::max(*board_[id].alive_at, woke_at_) > hang_timeout) {
       const std::string why = fmt::format("no sign of life for {} (hang_timeout)", format_duration(hang_timeout));
       event("hang", layout_.name_of(id), why);
       kill(id, report::Dying{why, false, false});

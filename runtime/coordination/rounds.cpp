@@ -8,6 +8,7 @@ using namespace std::chrono_literals;
 constexpr Duration shortest_gap = 10ms;
 // Early rounds take a sixth of the time at most.
 constexpr int gap_per_duration = 5;
+constexpr int usual_gap_per_duration = 10;
 
 }  // namespace
 
@@ -27,7 +28,9 @@ void Rounds::want(bool soon) {
 Instant Rounds::due() const {
   if (!wanted_ || under_way()) return never;
   const Instant early = statistics_.committed_at + std::max(shortest_gap, gap_per_duration * statistics_.duration);
-  return std::min(began_ + interval_, soon_ ? early : never);
+  // A rollback has to do again all that came after the last round, so cheap rounds come more often.
+  const Duration gap = std::clamp(usual_gap_per_duration * statistics_.duration, interval_ / 5, interval_);
+  return std::min(began_ + gap, soon_ ? early : never);
 }
 
 void Rounds::begin(bool last) {

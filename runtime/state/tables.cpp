@@ -42,7 +42,34 @@ class ChunkLog final : public StateTableBase::Log {
   size_t entries_ = 0;
 };
 
+// Lists each entry as its key followed by its packed value.
+class Listing final : public StateTableBase::Log {
+ public:
+  void erased(TupleView /*key*/) override {}
+  TupleBuilder& changed(TupleView key) override {
+    entries.emplace_back().add(Value::of_list(key));
+    return entries.back();
+  }
+
+  std::vector<TupleBuilder> entries;
+};
+
 }  // namespace
+
+bool Tables::show(TupleView key, TupleBuilder& members) const {
+  bool found = false;
+  for (const Attached& attached : tables_) {
+    Listing listing;
+    attached.table->show(key, listing);
+    if (listing.entries.empty()) continue;
+    found = true;
+    members.add(attached.table->name);
+    members.open_list();
+    for (const TupleBuilder& entry : listing.entries) members.add(Value::of_list(entry.view()));
+    members.close();
+  }
+  return found;
+}
 
 void Tables::attach(StateTableBase& table) {
   tables_.push_back({&table});

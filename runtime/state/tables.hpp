@@ -4,6 +4,7 @@
 #include <span>
 
 #include "runtime/state/snapshot.hpp"
+#include "runtime/tuple/builder.hpp"
 
 namespace stormlite {
 
@@ -19,6 +20,9 @@ class Tables {
   void attach(StateTableBase& table);
   void forget_saved() { saved_ = {}; }
 
+  // Adds, for each table with entries whose keys begin so, its name and a list of those entries. True if there were
+  // any.
+  bool show(TupleView key, TupleBuilder& members) const;
   void save(CheckpointId checkpoint, Snapshot& into);
 
  private:

@@ -1,24 +1,28 @@
-// Answers each connection to the run's Unix socket: one line in, one line out. A client that stalls holds up nothing.
+// The run's Unix socket. A client sends one line, and gets one back or a stream of them. One that stalls holds up
+// nothing: it loses lines instead.
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
-#include <boost/asio/local/stream_protocol.hpp>
+namespace boost::asio {
+class io_context;
+}
 
 namespace stormlite {
 
-class CommandSocket {
+// The connection ends when the last owner lets go of it and all is written.
+class Client {
  public:
-  using Answer = std::function<std::string(std::string_view line)>;
-
-  CommandSocket(boost::asio::io_context& io, int listening_fd, Answer answer);
-
- private:
-  void accept();
-
-  boost::asio::local::stream_protocol::acceptor acceptor_;
-  Answer answer_;
+  virtual ~Client() = default;
+  virtual void send(std::string_view line) = 0;
+  virtual bool has_left() const = 0;
 };
+
+using OnRequest = std::function<void(std::string_view line, const std::shared_ptr<Client>& client)>;
+
+// Takes over the descriptor, and serves it for as long as `io` lives.
+void serve_commands(boost::asio::io_context& io, int listening_fd, OnRequest on_request);
 
 }  // namespace stormlite

@@ -15,17 +15,16 @@ using Json = nlohmann::ordered_json;
 double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-std::string_view state_of(const Coordinator& coordinator) {
+std::string_view state_of(const StatusSources& from) {
   constexpr std::array outcomes{"finished", "stopped", "failed"};
   constexpr std::array modes{"starting", "running", "paused", "draining"};
+  const Coordinator& coordinator = from.coordinator;
+  if (from.rebalancing && coordinator.error().empty()) return coordinator.is_paused() ? "paused" : "running";
   return coordinator.is_over() ? outcomes.at(number_of(*coordinator.outcome()))
                                : modes.at(number_of(coordinator.mode()));
 }
 
-Json latency_of(Board& board, const std::vector<TaskId>& tasks) {
-  std::array<uint64_t, Histogram::buckets> up_to{};
-  for (const TaskId task : tasks)
-    for (size_t bucket = 0; bucket < up_to.size(); ++bucket) up_to[bucket] += board[task].source.latency.count(bucket);
+Json latency_of(Histogram::Counts up_to) {
   std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
   if (up_to.back() == 0) return nullptr;
   const auto percentile = [&](uint64_t percent) {
@@ -33,6 +32,15 @@ Json latency_of(Board& board, const std::vector<TaskId>& tasks) {
         Histogram::middle(std::ranges::lower_bound(up_to, (up_to.back() * percent + 99) / 100) - up_to.begin()));
   };
   return {{"p50", percentile(50)}, {"p99", percentile(99)}};
+}
+
+Json inputs_of(const ComponentPlan& component) {
+  Json inputs = Json::array();
+  for (size_t input = 0; input < component.inputs.size(); ++input)
+    inputs.push_back({{"from", component.input_streams[input].component},
+                      {"stream", component.input_streams[input].name},
+                      {"grouping", name_of(component.inputs[input].grouping)}});
+  return inputs;
 }
 
 Json component_status(const StatusSources& from, const ComponentPlan& component) {
@@ -43,6 +51,8 @@ Json component_status(const StatusSources& from, const ComponentPlan& component)
     return sum;
   };
   Rates::OfTask rates;
+  Histogram::Counts latency{};
+  Json blocked_by;
   std::string last_error;
   std::string obstacle;
   std::map<std::string, int64_t> gauges;
@@ -51,6 +61,11 @@ Json component_status(const StatusSources& from, const ComponentPlan& component)
     rates.executed += from.rates.of(task).executed;
     rates.emitted += from.rates.of(task).emitted;
     rates.busy = std::max(rates.busy, from.rates.of(task).busy);
+    for (size_t bucket = 0; bucket < latency.size(); ++bucket) {
+      latency[bucket] += board.latency.count(bucket);
+      rates.latency[bucket] += from.rates.of(task).latency[bucket];
+    }
+    if (*board.blocked_by != TaskId{}) blocked_by = from.layout.task(*board.blocked_by).name;
     if (last_error.empty()) last_error = *board.last_error;
     if (obstacle.empty()) obstacle = *board.obstacle;
     for (const Gauge& gauge : board.gauges)
@@ -68,7 +83,10 @@ Json component_status(const StatusSources& from, const ComponentPlan& component)
           {"busy", rates.busy},
           {"queued_bytes", total(&TaskBoard::queued_bytes)},
           {"held", total(&TaskBoard::held)},
-          {"latency", latency_of(from.board, tasks)},
+          {"latency", latency_of(latency)},
+          {"recent_latency", latency_of(rates.latency)},
+          {"blocked_by", blocked_by},
+          {"inputs", inputs_of(component)},
           {"last_error", last_error},
           {"obstacle", obstacle},
           {"gauges", gauges}};
@@ -112,7 +130,7 @@ std::string status_json(const StatusSources& from) {
   const Duration uptime = from.now - from.started;
   const auto recovery = progress.last_recovery();
   Json status{{"name", topology.name},
-              {"state", state_of(coordinator)},
+              {"state", state_of(from)},
               {"supervisor_pid", getpid()},
               {"file", topology.file.string()},
               {"started_at", seconds(std::chrono::system_clock::now().time_since_epoch() - uptime)},
@@ -125,7 +143,9 @@ std::string status_json(const StatusSources& from) {
               {"last_recovery",
                recovery ? Json{{"seconds", seconds(recovery->duration)}, {"rollback", recovery->rollback}} : Json()},
               {"checkpoint", checkpoint_status(from)},
-              {"bottleneck", topology.redact(diagnose(from.layout, from.board, coordinator, from.rates, from.now))},
+              {"bottleneck", from.rebalancing ? "it is being rebalanced"
+                                              : topology.redact(diagnose(from.layout, from.board, coordinator,
+                                                                         from.rates, from.now))},
               {"workers", Json::array()},
               {"messages", message_status(from)},
               {"components", Json::array()}};
@@ -135,16 +155,5 @@ std::string status_json(const StatusSources& from) {
     status["components"].push_back(component_status(from, component));
   return dump(status);
 }
-
-Request parse_request(std::string_view line) {
-  try {
-    const Json json = Json::parse(line);
-    return {json.at("command").get<std::string>(), json.value("task", ""), json.value("now", false)};
-  } catch (const Json::exception& error) {
-    throw Error(std::string("that is not a command: ") + error.what());
-  }
-}
-
-std::string error_json(std::string_view error) { return dump({{"error", error}}); }
 
 }  // namespace stormlite

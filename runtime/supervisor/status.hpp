@@ -15,18 +15,9 @@ struct StatusSources {
   Instant started;
   Instant now;
   uint64_t dead_letters;
+  bool rebalancing;
 };
 
 std::string status_json(const StatusSources& sources);
-
-// A line from the command socket.
-struct Request {
-  std::string command;
-  std::string task;
-  bool now = false;
-};
-// Throws Error if it is not one.
-Request parse_request(std::string_view line);
-std::string error_json(std::string_view error);
 
 }  // namespace stormlite

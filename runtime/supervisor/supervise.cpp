@@ -1,31 +1,21 @@
-// Ties the Coordinator to real processes, the store, signals and the command socket, on one event loop.
+// The supervisor's event loop: signals, commands, and the status file, around a Deployment.
 #include "runtime/supervisor/supervise.hpp"
 
 #include <boost/asio/signal_set.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "runtime/run/line_log.hpp"
-#include "runtime/supervisor/command_socket.hpp"
-#include "runtime/supervisor/processes.hpp"
-#include "runtime/supervisor/status.hpp"
+#include "runtime/supervisor/deployment.hpp"
+#include "runtime/topology/rebalance.hpp"
 
 namespace stormlite {
 namespace {
 
 namespace asio = boost::asio;
 using namespace std::chrono_literals;
-using boost::system::error_code;
 
-// Fresh pages are zero, as a new Board is, and only those of the tasks that exist are ever touched.
-Board& shared_board() {
-  void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw Error(with_errno("cannot share memory with the workers"));
-  return *static_cast<Board*>(memory);
-}
+Instant clock_now() { return std::chrono::steady_clock::now(); }
 
 RunInfo run_info(const Launch& launch) {
   // Workers get other standard streams, so they need these under other numbers.
@@ -45,142 +35,162 @@ void allow_many_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-class Supervisor final : private Cluster, private Processes::Owner {
+// Stands in for a connection where the command that traces is the supervisor's own process.
+class OwnViewer final : public Client {
  public:
-  explicit Supervisor(const Launch& launch) : launch_(launch) {}
+  explicit OwnViewer(const Launch& launch) : launch_(launch) {}
+  void send(std::string_view line) override { launch_.on_trace(std::string(line)); }
+  bool has_left() const override { return false; }
+
+ private:
+  const Launch& launch_;
+};
+
+class Supervisor {
+ public:
+  explicit Supervisor(const Launch& launch)
+      : run_{launch, run_info(launch), LineLog(launch.folder.events_file()), LineLog(launch.folder.logs_file()),
+             {},     clock_now(),      launch.store.dead_letter_count()},
+        deployment_(std::make_unique<Deployment>(io_, run_, launch.topology)) {
+    serve_commands(io_, launch.folder.listen_for_commands(),
+                   [this](std::string_view line, const std::shared_ptr<Client>& client) { answer(line, client); });
+    await_signal();
+    if (launch.on_trace)
+      run_.viewers.add_trace(parse_request(launch.trace_request), deployment_->layout,
+                             std::make_shared<OwnViewer>(launch));
+  }
 
   std::string run() {
-    await_signal();
     publish_status();
     for (;;) {
-      const Instant next = coordinator_.poll();
-      if (coordinator_.is_over()) break;
-      if (coordinator_.has_run() && !std::exchange(announced_, true)) {
-        publish_status();
-        if (launch_.on_running) launch_.on_running();
-      }
-      tend_status();
-      io_.run_one_until(next);
-      // A bounded share, so that a worker that floods its log cannot keep the coordinator from its turn.
-      for (int handlers = 0; handlers < 64 && io_.poll_one() > 0;) ++handlers;
+      while (!coordinator().is_over()) turn();
+      run_.viewers.interrupt(deployment_->layout, clock_now());
+      if (!deployment_->successor || coordinator().outcome() != Coordinator::Outcome::stopped) break;
+      auto next = std::make_unique<Deployment>(io_, run_, *deployment_->successor);
+      next->continue_from(*deployment_);
+      deployment_ = std::move(next);
+      run_.viewers.forget_orders();
     }
-    rates_.clear();
-    std::string last = publish_status();
-    // Last of all: a run that reads as interrupted will be submitted again, and must not start from the beginning then.
-    if (finished_) launch_.store.mark_finished();
-    return last;
+    deployment_->successor.reset();
+    deployment_->rates.clear();
+    if (rebalancer_) rebalancer_->send(error_json("the topology ended before it was rebalanced"));
+    io_.poll();
+    return publish_status();
   }
 
  private:
+  Coordinator& coordinator() { return deployment_->coordinator; }
+
+  void turn() {
+    if (std::optional<command::Watch> orders = run_.viewers.new_orders()) coordinator().watch(std::move(*orders));
+    Instant next = coordinator().poll();
+    if (coordinator().is_over()) return;
+    if (coordinator().has_run()) announce();
+    tend();
+    if (run_.viewers.awaits_traces()) next = std::min(next, clock_now() + 20ms);
+    io_.run_one_until(next);
+    // A bounded share, so that a worker that floods its log cannot keep the coordinator from its turn.
+    for (int handlers = 0; handlers < 64 && io_.poll_one() > 0;) ++handlers;
+  }
+
+  void announce() {
+    if (!std::exchange(announced_, true)) {
+      publish_status();
+      if (run_.launch.on_running) run_.launch.on_running();
+    }
+    if (rebalancer_ && !deployment_->successor && coordinator().mode() != Mode::starting)
+      std::exchange(rebalancer_, nullptr)->send(publish_status());
+  }
+
   void await_signal() {
-    signals_.async_wait([this](error_code /*error*/, int signal) {
+    signals_.async_wait([this](boost::system::error_code /*error*/, int signal) {
       await_signal();
       // Asked twice, it does not wait for the drain.
-      signal == SIGCHLD ? processes_.reap() : coordinator_.stop(coordinator_.mode() != Mode::draining);
+      signal == SIGCHLD ? deployment_->processes.reap() : stop(coordinator().mode() != Mode::draining);
     });
   }
 
-  std::string status() {
-    return status_json({layout_, board_, coordinator_, rates_,
-                        [this](WorkerId worker) { return processes_.pid(worker); }, started_, now(), dead_letters_});
+  void stop(bool drain) {
+    deployment_->successor.reset();
+    if (rebalancer_) std::exchange(rebalancer_, nullptr)->send(error_json("the topology is stopping"));
+    coordinator().stop(drain);
   }
 
   std::string publish_status() {
-    std::string json = status();
-    launch_.folder.write_status(json);
-    published_at_ = now();
-    stale_ = false;
+    std::string json = deployment_->status();
+    run_.launch.folder.write_status(json);
+    published_at_ = clock_now();
+    run_.status_is_stale = false;
     return json;
   }
 
-  void tend_status() {
-    if (now() - sampled_at_ < 200ms) return;
-    sampled_at_ = now();
-    stale_ |= rates_.sample(sampled_at_);
-    if (stale_ && sampled_at_ - published_at_ >= 1s) publish_status();
-    if (launch_.on_status) launch_.on_status(status());
+  void tend() {
+    const Instant now = clock_now();
+    if (now - viewers_tended_at_ >= 10ms) run_.viewers.tend(deployment_->layout, viewers_tended_at_ = now);
+    if (now - sampled_at_ < 200ms) return;
+    run_.status_is_stale |= deployment_->rates.sample(sampled_at_ = now);
+    if (run_.status_is_stale && now - published_at_ >= 1s) publish_status();
+    if (run_.launch.on_status) run_.launch.on_status(deployment_->status());
   }
 
-  std::string answer(std::string_view line) {
+  void answer(std::string_view line, const std::shared_ptr<Client>& client) {
     try {
-      obey(parse_request(line));
-      dead_letters_ = launch_.store.dead_letter_count();
-      return status();
+      const Request request = parse_request(line);
+      const Layout& layout = deployment_->layout;
+      if (request.command == "trace") return run_.viewers.add_trace(request, layout, client);
+      if (request.command == "tap") return run_.viewers.add_tap(request, layout, client);
+      if (request.command == "rebalance") return rebalance(request, client);
+      if (request.command == "state") return coordinator().ask(run_.viewers.add_query(request, layout, client));
+      obey(request);
+      run_.dead_letters = run_.launch.store.dead_letter_count();
+      client->send(deployment_->status());
     } catch (const Error& error) {
-      return error_json(error.what());
+      client->send(error_json(deployment_->topology.redact(error.what())));
     }
   }
 
   void obey(const Request& request) {
     if (request.command == "stop") {
-      coordinator_.stop(!request.now);
+      stop(!request.now);
     } else if (request.command == "pause" || request.command == "unpause") {
-      coordinator_.set_paused(request.command == "pause");
+      coordinator().set_paused(request.command == "pause");
     } else if (request.command == "retry") {
-      coordinator_.retry_dead_letters();
+      coordinator().retry_dead_letters();
     } else if (request.command == "kill-worker") {
-      coordinator_.kill_worker(task_named(request.task).worker);
+      coordinator().kill_worker(task_named(request.task).worker);
     } else if (request.command != "status") {
       throw Error(fmt::format("there is no command \"{}\"", request.command));
     }
   }
 
+  void rebalance(const Request& request, const std::shared_ptr<Client>& client) {
+    if (rebalancer_) throw Error("it is being rebalanced already");
+    if (coordinator().mode() == Mode::draining || coordinator().outcome()) throw Error("it is stopping");
+    if (!coordinator().has_run()) throw Error("it is still starting");
+    deployment_->successor = rebalanced(deployment_->topology, request.parallelism);
+    std::vector<std::string> changes;
+    for (const auto& [component, tasks] : request.parallelism)
+      changes.push_back(fmt::format("{}={}", component, tasks));
+    deployment_->record({"rebalance", "", fmt::format("to {}", fmt::join(changes, " "))});
+    rebalancer_ = client;
+    coordinator().stop(true);
+  }
+
   const TaskPlan& task_named(const std::string& name) const {
-    if (const TaskPlan* task = layout_.find_task(name)) return *task;
+    if (const TaskPlan* task = deployment_->layout.find_task(name)) return *task;
     std::vector<std::string> names;
-    for (const TaskPlan& task : layout_.tasks()) names.push_back(task.name);
+    for (const TaskPlan& task : deployment_->layout.tasks()) names.push_back(task.name);
     throw Error(fmt::format("there is no task \"{}\"; the tasks are: {}", name, fmt::join(names, ", ")));
   }
 
-  Instant now() override { return std::chrono::steady_clock::now(); }
-  void spawn(WorkerId worker, command::Begin begin) override { processes_.spawn(worker, std::move(begin)); }
-  void kill(WorkerId worker) override { processes_.kill(worker); }
-  void tell(WorkerId worker, const Command& command) override {
-    processes_.tell(worker, command);
-    board_.pulse.add(1);
-  }
-  CheckpointId last_checkpoint() override { return launch_.store.last_checkpoint(); }
-  std::vector<SavedTask> load(const std::string& component) override { return launch_.store.load(component); }
-  void commit(CheckpointId checkpoint, std::vector<Snapshot> snapshots) override {
-    launch_.store.commit(checkpoint, layout_, snapshots);
-    dead_letters_ = launch_.store.dead_letter_count();
-  }
-  void mark_finished() override {
-    finished_ = layout_.settings().ackers > 0;
-    if (!finished_) launch_.store.mark_finished();
-  }
-  std::vector<Retry> retries() override { return launch_.store.retries(DeadLetterId{}, INT64_MAX); }
-  void record(const report::Event& event) override {
-    events_.add(event.kind, event.task, launch_.topology.redact(event.text), launch_.topology.redact(event.record));
-    stale_ = true;
-  }
-
-  void on_report(WorkerId worker, Report report) override { coordinator_.on_report(worker, std::move(report)); }
-  void on_death(WorkerId worker, const Death& death) override { coordinator_.on_death(worker, death); }
-  void on_output(WorkerId worker, std::string_view line) override {
-    logs_.add("log", layout_.name_of(worker), launch_.topology.redact(std::string(line)));
-  }
-
-  const Launch& launch_;
-  const Layout layout_{launch_.topology};
-  const RunInfo run_ = run_info(launch_);
-  Board& board_ = shared_board();
-  LineLog events_{launch_.folder.events_file()};
-  LineLog logs_{launch_.folder.logs_file()};
-
   asio::io_context io_{1};
   asio::signal_set signals_{io_, SIGCHLD, SIGINT, SIGTERM};
-  CommandSocket commands_{io_, launch_.folder.listen_for_commands(),
-                          [this](std::string_view line) { return answer(line); }};
-  Processes processes_{io_, layout_, run_, board_, launch_.lock_fd, *this};
-  Coordinator coordinator_{layout_, board_, *this};
-
-  const Instant started_ = now();
-  Rates rates_{layout_, board_, started_};
-  uint64_t dead_letters_ = launch_.store.dead_letter_count();
-  Instant sampled_at_ = started_;
+  RunServices run_;
+  std::unique_ptr<Deployment> deployment_;
+  std::shared_ptr<Client> rebalancer_;  // waits for its answer
+  Instant viewers_tended_at_{};
+  Instant sampled_at_ = clock_now();
   Instant published_at_{};
-  bool stale_ = false;
   bool announced_ = false;
   bool finished_ = false;
 };

@@ -2,6 +2,11 @@
 // the status, or {"error": "..."}.
 //   {"command": "status"}            {"command": "stop", "now": false}      {"command": "pause"}, "unpause"
 //   {"command": "kill-worker", "task": "words:1"}                           {"command": "retry"}  (dead letters)
+//   {"command": "rebalance", "parallelism": {"counts": 5}}    answered once the new tasks run
+//   {"command": "state", "component": "counts", "key": ["the"]}    answered with {"found", "task", "state"}
+// These are answered with {"ok": true}, and then a line for each tuple or message (docs/inspecting.md):
+//   {"command": "tap", "component": "words", "rate": 10}
+//   {"command": "trace", "rate": 1, "from": "lines", "field": "line", "match": "text"}
 #pragma once
 
 #include <functional>
@@ -22,6 +27,9 @@ struct Launch {
   int results_fd;
   std::function<void()> on_running;                        // once, when every task has started
   std::function<void(const std::string& json)> on_status;  // if set, a few times a second
+  // If set, it hears the answers to this request, which is in force from the first message.
+  std::function<void(const std::string& json)> on_trace;
+  std::string trace_request = R"({"command": "trace", "rate": 10000, "match": ""})";
 };
 
 // Runs the topology in this process, which must have one thread, and returns its last status as JSON. SIGINT and

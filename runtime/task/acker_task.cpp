@@ -21,13 +21,19 @@ class AckerTask final : public Task {
 
   void receive(const FrameHeader& header, Frame frame) override {
     Reader body(frame.body());
+    tracer.begin_step();
     if (header.kind == FrameKind::opens) {
       Ledger& ledger = ledger_of(header.from);
       Serial serial = body.get<Serial>();
       check_lead(header.from, serial);
-      while (!body.done()) ledger.open(serial++, body.get<Edges>());
+      for (; !body.done(); ++serial) {
+        const auto edges = body.get<Edges>();
+        ledger.open(serial, edges);
+        if (tracer.on()) [[unlikely]]
+          trace(header.from, serial, edges, header.from);
+      }
     } else if (header.kind == FrameKind::acks) {
-      receive_acks(body);
+      receive_acks(body, header.from);
     } else if (header.kind == FrameKind::fail) {
       const auto root = body.get<RootId>();
       ledger_of(source_of(root)).fail(serial_of(root), unpacked<Failure>(body.rest()));
@@ -47,7 +53,14 @@ class AckerTask final : public Task {
     if (serial >= lead_limit(source)) throw_malformed("a root names no attempt");
   }
 
-  void receive_acks(Reader body) {
+  void trace(TaskId source, Serial serial, Edges edges, TaskId from) {
+    const Ledger& ledger = ledger_of(source);
+    if (const RootId root = root_of(source, serial); tracer.follows(root) && ledger.counted(serial))
+      tracer.note({root, report::TraceStep::Kind::ledger, edges, number_of(ledger.value(serial)), from});
+  }
+
+  void receive_acks(Reader body, TaskId from) {
+    TaskId source{};
     Ledger* ledger = nullptr;
     Serial serial = 0;
     Serial limit = 0;
@@ -56,12 +69,16 @@ class AckerTask final : public Task {
       serial += distance;
       if (distance == 0) {
         const auto root = body.get<RootId>();
-        ledger = &ledger_of(source_of(root));
-        limit = lead_limit(source_of(root));
+        source = source_of(root);
+        ledger = &ledger_of(source);
+        limit = lead_limit(source);
         serial = serial_of(root);
       }
       if (serial >= limit) throw_malformed("a root names no attempt");
-      ledger->update(serial, body.get<Edges>());
+      const auto edges = body.get<Edges>();
+      ledger->update(serial, edges);
+      if (tracer.on()) [[unlikely]]
+        trace(source, serial, edges, from);
     }
   }
 

@@ -38,6 +38,8 @@ void Acks::fail(std::span<const RootId> roots, Failure failure) {
         task_.report_event("fail", "failed an untracked tuple, which is lost: " + failure.error);
       continue;
     }
+    if (task_.tracer.follows(root))
+      task_.tracer.note({.root = root, .kind = report::TraceStep::Kind::fail, .text = failure.error});
     failed_root_ = root;
     task_.board.successes.retract(root);
     failure.last_success = task_.board.successes.last_other_than(root);

@@ -21,10 +21,11 @@ class Acks {
     edges_ ^= edges;
   }
 
-  // Adds an input's own edge, as the task has finished with it.
-  void ack(RootId root, Edges edge) {
+  // Adds an input's own edge, as the task has finished with it. That is no success if it has only held it.
+  void ack(RootId root, Edges edge, bool is_success = true) {
+    task_.tracer.note(root, report::TraceStep::Kind::ack, edge);
     add(root, edge);
-    if (root != failed_root_) task_.board.successes.note(root, stamp_);
+    if (is_success && root != failed_root_) task_.board.successes.note(root, stamp_);
   }
 
   // Fills in who failed and when. The input's edge is never acked, so its tree cannot complete.
@@ -49,6 +50,7 @@ class Acks {
 
   void start_root(RootId root) {
     if (edges_ != Edges::none) {
+      task_.tracer.note(root_, report::TraceStep::Kind::send, edges_);
       const size_t acker = acker_for(serial_of(root_), frames_.size());
       auto& [frame, previous] = frames_[acker];
       const uint64_t distance = number_of(root_) - number_of(std::exchange(previous, root_));

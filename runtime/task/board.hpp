@@ -41,10 +41,11 @@ class TextCell {
 // Counts durations in buckets about 9% wide.
 class Histogram {
  public:
-  static constexpr size_t buckets = 8 * 62;
+  static constexpr size_t buckets = 8 * 42;
+  using Counts = std::array<uint64_t, buckets>;
 
   void add(Duration duration, uint64_t count) {
-    const auto nanoseconds = static_cast<uint64_t>(std::max(duration.count(), int64_t{8}));
+    const auto nanoseconds = static_cast<uint64_t>(std::clamp(duration.count(), int64_t{8}, int64_t{1} << 42));
     const auto shift = std::bit_width(nanoseconds) - 4;
     counts_[8 * shift + (nanoseconds >> shift)].add(count);
   }
@@ -63,7 +64,6 @@ struct SourceBoard {
   Cell<uint64_t> emitted, acked, dead, pending;
   // These only rise.
   Cell<uint64_t> failed, timed_out, replayed;
-  Histogram latency;
 
   Cell<uint64_t> first_undecided, next_number;
   Cell<Serial> next_serial;
@@ -76,6 +76,7 @@ struct SourceBoard {
   Cell<Instant> hopeless_since;     // likewise; see Isolation::is_hopeless
   Cell<Holdup> holdup;
   TextCell<400> last_failure;
+  std::array<Cell<RootId>, 1024> traced;  // by serial, modulo their number
 };
 
 // A task's last success, for telling a bad record from an outage. Acks of the message under suspicion do not count.
@@ -121,6 +122,7 @@ struct alignas(64) TaskBoard {
 
   TextCell<400> last_error, obstacle;
   std::array<Gauge, 4> gauges;
+  Histogram latency;  // a spout's from emit to ack; a bolt's from a tuple's arrival until it is through with it
   SourceBoard source;
 
   // Clears what other tasks could act on before this one has started.
@@ -135,6 +137,8 @@ struct alignas(64) TaskBoard {
     source.flying.set(0);
     source.solo_fingerprint.set(0);
     source.wants_trial_since.set({});
+    for (Cell<RootId>& root : source.traced)
+      if (*root != RootId::untracked) root.set(RootId::untracked);
   }
 };
 
@@ -153,6 +157,7 @@ class Board {
   // tuple in hand, so a slow bolt stays responsive and a fast one reads no clock.
   alignas(64) Cell<uint32_t> pulse;
   Cell<uint32_t> deaths;
+  Cell<bool> tracing;
 
  private:
   std::array<WorkerBoard, max_tasks> workers_;

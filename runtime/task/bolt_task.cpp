@@ -19,6 +19,10 @@ class BoltTask final : public Task, private BoltOutput {
     inbox_.push(header, std::move(frame));
   }
 
+  void obey(const Command& command) override {
+    if (const auto* watch = std::get_if<command::Watch>(&command)) router_.tap().watch(*watch);
+  }
+
   void peer_replaced(WorkerId peer) override {
     inbox_.peer_replaced(peer);
     router_.peer_replaced(peer);
@@ -32,12 +36,14 @@ class BoltTask final : public Task, private BoltOutput {
     Reader tuples;
     bool failed = false;
     bool held = false;
+    bool traced = false;
   };
 
   void work() override {
     if (mode() == Mode::starting) return;
     if (!inbox_.empty() || held_.size() > 0) board.occupied_at.set(now());
     acks_.begin_step();
+    router_.tap().begin_step();
     try {
       if (context_.tick_is_due()) bolt_->tick(*this);
       while (!inbox_.empty() && execute_front_frame()) inbox_.pop();
@@ -84,6 +90,19 @@ class BoltTask final : public Task, private BoltOutput {
     const BundleHeader header = take_bundle_header(bundles_, joined_);
     bundle_ = {header.root, header.edge, Reader(bundles_.take(header.size()))};
     if (acks_.is_abandoned(header.root) && joined_.empty()) bundle_.tuples = Reader();
+    if (tracer.on() && !bundle_.tuples.done()) [[unlikely]]
+      trace_bundle(header);
+  }
+
+  // A traced bundle is sent on by itself, so that what it emitted and acked can be told from its neighbours' doings.
+  void trace_bundle(const BundleHeader& last) {
+    const auto trace = [&](const BundleHeader& header) {
+      if (!tracer.follows(header.root)) return;
+      if (!std::exchange(bundle_.traced, true)) flush();
+      tracer.note(header.root, report::TraceStep::Kind::receive, header.edge);
+    };
+    std::ranges::for_each(joined_, trace);
+    trace(last);
   }
 
   void execute() {
@@ -105,10 +124,13 @@ class BoltTask final : public Task, private BoltOutput {
   }
 
   void ack_bundle() {
+    if (bundle_.traced) [[unlikely]]
+      router_.flush();
     if (bundle_.failed || bundle_.root == RootId::untracked) return;
-    const auto finish = [&](RootId root, Edges edge) { bundle_.held ? acks_.add(root, edge) : acks_.ack(root, edge); };
-    finish(bundle_.root, bundle_.edge);
-    for (const BundleHeader& other : joined_) finish(other.root, other.edge);
+    acks_.ack(bundle_.root, bundle_.edge, !bundle_.held);
+    for (const BundleHeader& other : joined_) acks_.ack(other.root, other.edge, !bundle_.held);
+    if (bundle_.traced) [[unlikely]]
+      acks_.flush();
   }
 
   std::span<const RootId> input_roots() {
@@ -139,6 +161,7 @@ class BoltTask final : public Task, private BoltOutput {
   void send_anchored(const Emission& emission, std::span<const RootId> roots) {
     router_.check(emission);
     const std::span<const Edges> made = router_.send(emission, roots);
+    if (tracer.on() && std::ranges::any_of(roots, [&](RootId root) { return tracer.follows(root); })) router_.flush();
     for (size_t root = 0; root < roots.size(); ++root) acks_.add(roots[root], made[root]);
   }
 

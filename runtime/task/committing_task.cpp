@@ -1,6 +1,7 @@
 #include "runtime/task/committing_task.hpp"
 
 #include "runtime/task/stager.hpp"
+#include "runtime/tuple/json_writer.hpp"
 #include "runtime/tuple/pack.hpp"
 
 namespace stormlite {
@@ -22,6 +23,8 @@ class CommittingTask final : public Task {
 
   void obey(const Command& command) override {
     source_.obey(command);
+    if (const auto* query = std::get_if<command::Query>(&command); query != nullptr && query->task == plan.id)
+      queries_.push_back(*query);
     if (const auto* commit = std::get_if<command::Committed>(&command)) committed_ = commit->checkpoint;
     if (const auto* feed = std::get_if<command::Feed>(&command); feed != nullptr && feed->task == plan.id)
       std::ranges::copy_if(feed->retries, std::back_inserter(fed_),
@@ -53,6 +56,7 @@ class CommittingTask final : public Task {
     stager_.flush();
     caught_up = caught_up && !stager_.has_untracked();
 
+    for (const command::Query& query : std::exchange(queries_, {})) answer(query);
     if (live && !source_.frozen()) run_timers_and_end();
     if (mode() != Mode::starting) applier_.bolt().poll(applier_.output());
     if (stager_.all_quiet() && !source_.ended()) source_.verdicts().set_flow(0, Flow::idle);
@@ -79,6 +83,16 @@ class CommittingTask final : public Task {
     if (!applier_.finish()) return;
     source_.note_end_of_input();
     source_.end_when_drained(Ending::finished);
+  }
+
+  void answer(const command::Query& query) {
+    const TupleView key(query.key);
+    TupleBuilder members;
+    const std::optional<bool> shown = applier_.bolt().show_state(key, members);
+    report::State state{query.viewer, plan.id};
+    if (shown ? *shown : applier_.context().tables().show(key, members))
+      state.json = to_json(Value::of_object(members.view()));
+    site.environment.report(std::move(state));
   }
 
   void confirm() { applier_.bolt().committed(*std::exchange(unconfirmed_, std::nullopt)); }
@@ -111,6 +125,7 @@ class CommittingTask final : public Task {
   Applier applier_;
   Stager stager_{*this, applier_};
   std::vector<Retry> fed_;
+  std::vector<command::Query> queries_;
   std::optional<CheckpointId> unconfirmed_;
   CheckpointId committed_{};
 };

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "runtime/acking/failure.hpp"
+#include "runtime/acking/ids.hpp"
 #include "runtime/sdk/spout.hpp"
 #include "runtime/state/snapshot.hpp"
 #include "runtime/topology/layout.hpp"
@@ -41,6 +42,18 @@ struct ApplySuspicion {
   std::map<uint64_t, Tuple> condemned;  // by fingerprint
 };
 
+enum class ViewerId : uint64_t {};
+
+// Which messages a viewer wants traced.
+struct TraceRule {
+  ViewerId viewer;
+  std::string from;  // a component; empty for all spouts
+  double rate;
+  std::string field;  // empty for any
+  std::optional<std::string> match;
+  std::optional<int64_t> integer;  // the match, if it is one
+};
+
 namespace command {
 
 struct Begin {
@@ -70,6 +83,15 @@ struct Feed {
   TaskId task;
   std::vector<Retry> retries;
 };
+struct Watch {
+  std::vector<TraceRule> traces;
+  std::map<std::string, double> tap_rates;  // by component
+};
+struct Query {
+  ViewerId viewer;
+  TaskId task;
+  std::string key;
+};
 // A rollback, for a worker that must live through it. A Begin follows.
 struct Halt {};
 struct Exit {};
@@ -77,7 +99,7 @@ struct Exit {};
 }  // namespace command
 
 using Command = std::variant<command::Begin, command::SetMode, command::Replay, command::Mark, command::Committed,
-                             command::Feed, command::Halt, command::Exit>;
+                             command::Feed, command::Watch, command::Query, command::Halt, command::Exit>;
 
 namespace report {
 
@@ -112,6 +134,29 @@ struct LinkLost {
 struct WantsStop {
   std::string why;
 };
+struct TraceStep {
+  enum class Kind : uint8_t { launch, emit, receive, hold, ack, fail, send, ledger, verdict, picked, decided };
+
+  RootId root;
+  Kind kind;
+  Edges edges;
+  uint64_t number;  // the message's; for an emit, of tuples; for the ledger, its value
+  TaskId other;     // to whom, or from whom
+  std::string text;
+  std::vector<ViewerId> viewers;
+  TaskId task;
+  Instant at;
+};
+struct Tapped {
+  TaskId task;
+  std::string stream;
+  std::string json;
+};
+struct State {
+  ViewerId viewer;
+  TaskId task;
+  std::optional<std::string> json;
+};
 // A worker's last words.
 struct Dying {
   std::string why;
@@ -122,7 +167,8 @@ struct Dying {
 }  // namespace report
 
 using Report = std::variant<report::Ready, report::Halted, report::WantsCheckpoint, report::Saved, report::Ended,
-                            report::Settled, report::Event, report::LinkLost, report::WantsStop, report::Dying>;
+                            report::Settled, report::Event, report::LinkLost, report::WantsStop, report::TraceStep,
+                            report::Tapped, report::State, report::Dying>;
 
 // For std::visit.
 template <class... Cases>

@@ -15,8 +15,10 @@ Held HeldTuples::hold(std::span<const RootId> roots, const Input& input, std::sh
   const Instant deadline = task_.now() + timeout + timeout / 30;
   const Tuple& tuple =
       tuples_.push_back({Roots(roots.begin(), roots.end()), edge_ids_.next(), deadline, input, std::move(frame)});
-  for (const RootId root : roots)
+  for (const RootId root : roots) {
+    task_.tracer.note(root, report::TraceStep::Kind::hold, tuple.edge);
     if (root != RootId::untracked) acks_.add(root, tuple.edge);
+  }
   next_check_ = std::min(next_check_, deadline);
   ++open_;
   untracked_ += roots[0] == RootId::untracked ? 1 : 0;

@@ -7,14 +7,15 @@
 
 namespace stormlite {
 
-// A token bucket. It holds a twentieth of a second's worth, so a late turn is made up for and a long stall is not.
+// A token bucket. It starts with `burst` tokens, and holds a twentieth of a second's worth more, so that a late turn is
+// made up for and a long stall is not.
 class Pacer {
  public:
-  explicit Pacer(double per_second) : per_second_(per_second) {}
+  explicit Pacer(double per_second, double burst = 1) : per_second_(per_second), burst_(std::max(burst, 1.0)) {}
 
   uint64_t allowance(Instant now) {
     const double seconds = std::chrono::duration<double>(now - std::min(now, std::exchange(last_, now))).count();
-    tokens_ = std::min(tokens_ + seconds * per_second_, 1 + per_second_ / 20);
+    tokens_ = std::min(tokens_ + seconds * per_second_, burst_ + per_second_ / 20);
     return static_cast<uint64_t>(std::max(tokens_, 0.0));
   }
   void spend(uint64_t tokens) { tokens_ -= static_cast<double>(tokens); }
@@ -26,7 +27,8 @@ class Pacer {
 
  private:
   double per_second_;
-  double tokens_ = 1;
+  double burst_;
+  double tokens_ = burst_;
   Instant last_ = never;
 };
 

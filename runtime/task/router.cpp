@@ -97,6 +97,7 @@ std::span<const Edges> Router::send(const Emission& emission, std::span<const Ro
       for (Channel* channel : choose(route, tuple)) send_to(*channel);
   }
   ++emitted_;
+  tap_.offer(emission.stream, tuple);
   return made_;
 }
 
@@ -115,6 +116,7 @@ void Router::start_frame(Channel& channel) {
 }
 
 void Router::send_frame(Channel& channel) {
+  if (task_.tracer.on()) task_.tracer.note_emits(channel.frame.view(), channel.to, channel.input);
   channel.last_frame_bytes = channel.frame.size();
   channel.unconsumed += channel.frame.size();
   channel.bundle_root = no_bundle;

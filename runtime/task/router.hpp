@@ -4,7 +4,7 @@
 // window's worth unconsumed, the sender starts no new work. So nothing ever waits in a socket behind tuples.
 #pragma once
 
-#include "runtime/task/task.hpp"
+#include "runtime/task/tap.hpp"
 #include "runtime/task/tuples.hpp"
 
 namespace stormlite {
@@ -35,11 +35,13 @@ class Router {
     for (Route& route : streams_[number_of(stream)].routes)
       for (Channel* channel : choose(route, tuple)) made ^= append(*channel, tuple, root);
     ++emitted_;
+    tap_.offer(stream, tuple);
     return made;
   }
   // The general form. Returns the XOR of the edges made for each root.
   std::span<const Edges> send(const Emission& emission, std::span<const RootId> roots);
 
+  Tap& tap() { return tap_; }
   bool blocked() const { return blocked_; }
   void flush();
   // Follows the tuples to every receiver.
@@ -133,6 +135,7 @@ class Router {
   void check(StreamId stream, std::optional<size_t> fields, std::optional<TaskId> direct_to) const;
 
   Task& task_;
+  Tap tap_{task_};
   EdgeIds edge_ids_;
   std::vector<std::unique_ptr<Channel>> channels_;
   std::vector<OutStream> streams_;

@@ -10,8 +10,9 @@ namespace stormlite {
 namespace {
 
 using namespace std::chrono_literals;
+using Step = report::TraceStep::Kind;
 
-constexpr size_t default_max_pending = 32768;
+constexpr size_t default_max_pending = 16384;
 // How many messages a source may run ahead of its oldest undecided one.
 constexpr size_t longest_span = size_t{1} << 18;
 // The most messages that an outage draws in as probes.
@@ -42,6 +43,7 @@ Source::Source(Task& task, const Inheritance& inheritance, const command::Begin&
   }
   for (Cell<uint64_t>* tally : {&board_.emitted, &board_.acked, &board_.dead}) tally->set(0);
   for (const SavedSource& saved : inheritance.sources) restore(saved);
+  if (*task.board.emitted == 0) task.board.emitted.set(*board_.emitted - window_.undecided());
   saved_first_ = window_.first();
   saved_end_ = counted_until_ = window_.end();
   publish();
@@ -74,6 +76,10 @@ bool Source::receive(const FrameHeader& header, Frame& frame) {
 }
 
 void Source::obey(const Command& command) {
+  if (const auto* watch = std::get_if<command::Watch>(&command)) {
+    sampler_.watch(*watch);
+    router_.tap().watch(*watch);
+  }
   if (const auto* replay = std::get_if<command::Replay>(&command);
       replay != nullptr && replay->source == task_.plan.id) {
     // Two deaths can be reported at once, and the later order must not erase the suspects of the earlier.
@@ -85,8 +91,10 @@ void Source::obey(const Command& command) {
 }
 
 void Source::begin_step() {
-  admit_until_ = launch_until_ = 0;
+  admit_until_ = launch_until_ = fast_until_ = 0;
   if (task_.mode() == Mode::starting || frozen_ || ended()) return answers_.clear();
+  sampler_.begin_step(task_.now());
+  router_.tap().begin_step();
   hear_answers();
   if (replay_order_) on_replay(*std::exchange(replay_order_, std::nullopt));
   for (const Retry& retry : std::exchange(fed_, {})) {
@@ -116,7 +124,12 @@ void Source::hear_answers() {
 void Source::complete(SerialRun attempts) {
   window_.complete(attempts, [&](MessageNumber first, uint64_t count, Instant launched) {
     board_.acked.add(count);
-    board_.latency.add(task_.now() - launched, count);
+    if (task_.plan.is_spout()) task_.board.latency.add(task_.now() - launched, count);
+    for (auto traced = traced_.lower_bound(first); traced != traced_.end() && traced->first < first + count;) {
+      const MessageNumber number = (traced++)->first;
+      trace_verdict(number, "complete");
+      trace_decision(number, "succeeded");
+    }
     if (isolation_.note_success(first, count)) board_.hopeless_since.set({});
   });
 }
@@ -152,6 +165,7 @@ void Source::find_room(bool may_launch) {
   }
   admit_until_ = window_.end() + room;
   launch_until_ = may_launch ? next_suspected() : 0;
+  fast_until_ = sampler_.wants_more() ? 0 : launch_until_;
 }
 
 Holdup Source::holdup() const {
@@ -164,6 +178,18 @@ void Source::emit_message(std::string_view message, std::vector<TaskId>* receive
   const MessageNumber number = window_.end();
   has_ids_ = has_ids_ || !id_of(message).empty();
   copy_bytes(window_.add(message.size()), message);
+  admit_slowly(number, receivers);
+}
+
+void Source::admit_slowly(MessageNumber number, std::vector<TaskId>* receivers) {
+  if (sampler_.wants_more() && tracked_) {
+    if (std::vector<ViewerId> viewers = sampler_.offer(window_.payload(number)); !viewers.empty()) {
+      traced_[number] = RootId::untracked;
+      task_.tracer.note(
+          {.kind = Step::picked, .number = number, .text = verdicts_.place_of(number), .viewers = std::move(viewers)});
+    }
+    if (!sampler_.wants_more()) fast_until_ = launch_until_;
+  }
   // A replaying spout is told where each tuple went, and is never isolated, so its messages do not wait.
   const bool at_once = number < launch_until_ || (replays_itself_ && !frozen_ && !ended());
   at_once ? launch(number, receivers) : queue(number);
@@ -172,12 +198,34 @@ void Source::emit_message(std::string_view message, std::vector<TaskId>* receive
 void Source::launch(MessageNumber number, std::vector<TaskId>* receivers) {
   const Serial serial = window_.launch(number, task_.now());
   const RootId roots[] = {root(serial)};
+  const auto traced = traced_.find(number);
+  if (traced != traced_.end()) {
+    task_.tracer.follow(traced->second = roots[0]);
+    task_.tracer.note({.root = roots[0],
+                       .kind = Step::launch,
+                       .number = number,
+                       .text = message_preview(window_.payload(number), task_.plan.component->shape.streams)});
+  }
   Edges edges = Edges::none;
   for_each_emission(window_.payload(number), [&](Emission emission) {
     emission.receivers = receivers;
     edges ^= router_.send(emission, roots)[0];
   });
+  if (traced != traced_.end()) {
+    router_.flush();
+    task_.tracer.note(roots[0], Step::send, edges);
+  }
   open(serial, edges);
+}
+
+void Source::trace_verdict(MessageNumber number, std::string_view verdict) {
+  if (const auto traced = traced_.find(number); traced != traced_.end())
+    task_.tracer.note({.root = traced->second, .kind = Step::verdict, .text = std::string(verdict)});
+}
+
+void Source::trace_decision(MessageNumber number, std::string_view outcome) {
+  if (traced_.erase(number) > 0)
+    task_.tracer.note({.kind = Step::decided, .number = number, .text = std::string(outcome)});
 }
 
 void Source::start_opens(Serial serial) {
@@ -256,7 +304,7 @@ SavedSource Source::mark(const command::Mark& mark, Snapshot& snapshot) {
   publish();
   verdicts_.mark(mark);
   frozen_ |= mark.last;
-  if (frozen_) admit_until_ = launch_until_ = 0;
+  if (frozen_) admit_until_ = launch_until_ = fast_until_ = 0;
   saved_first_ = window_.first();
   saved_end_ = window_.end();
   snapshot.dead_letters = std::exchange(letters_, {});

@@ -5,6 +5,7 @@
 #include "runtime/acking/isolation.hpp"
 #include "runtime/task/message.hpp"
 #include "runtime/task/router.hpp"
+#include "runtime/task/sampler.hpp"
 #include "runtime/task/saved_state.hpp"
 
 namespace stormlite {
@@ -40,8 +41,8 @@ class Source {
     const MessageNumber number = window_.end();
     const PartHeader header{stream, TaskId{}, static_cast<uint32_t>(tuple.size())};
     tuple.write(store(window_.add(sizeof header + tuple.size()), header));
-    if (number >= launch_until_) [[unlikely]]
-      return queue(number);
+    if (number >= fast_until_) [[unlikely]]
+      return admit_slowly(number, nullptr);
     const Serial serial = window_.launch(number, task_.now());
     open(serial, router_.send(stream, tuple, root(serial)));
   }
@@ -84,6 +85,9 @@ class Source {
   void hear_answers();
   void complete(SerialRun attempts);
   void release();
+  void admit_slowly(MessageNumber number, std::vector<TaskId>* receivers);
+  void trace_verdict(MessageNumber number, std::string_view verdict);
+  void trace_decision(MessageNumber number, std::string_view outcome);
   void launch(MessageNumber number, std::vector<TaskId>* receivers = nullptr);
   void start_opens(Serial serial);
   void send_opens();
@@ -113,10 +117,13 @@ class Source {
   VerdictStream verdicts_;
   Isolation isolation_;
   Suspicion suspicion_;
-  std::vector<TaskId> rivals_;  // the other sources that reach any task that this one does
+  Sampler sampler_{task_.plan};
+  std::map<MessageNumber, RootId> traced_;  // with the newest attempt
+  std::vector<TaskId> rivals_;              // the other sources that reach any task that this one does
 
   MessageNumber admit_until_ = 0;
   MessageNumber launch_until_ = 0;  // later messages queue
+  MessageNumber fast_until_ = 0;    // the same, or 0 while messages are being picked for a trace
   MessageNumber counted_until_ = 0;
   Holdup limit_ = Holdup::none;
   bool frozen_ = false;

@@ -20,6 +20,11 @@ void Source::on_failure(Serial serial, Failure failure) {
   if (!number) return;
   verdicts_.lost(serial);
   const Failure::Kind kind = failure.kind;
+  if (traced_.contains(*number)) {
+    constexpr std::array words{"failed", "timed out", "crashed", "was rejected", "was put off"};
+    trace_verdict(*number, fmt::format("{} at {}: {}", words.at(number_of(kind)),
+                                       task_.site.layout.task(failure.task).name, failure.error));
+  }
   if (kind == Failure::Kind::retry_later) {
     board_.replayed.add(1);
     return replays_itself_ ? give_back(*number) : isolation_.postpone(*number, task_.now() + failure.retry_after);
@@ -68,6 +73,7 @@ void Source::give_back(MessageNumber number) {
     failed_ids_.emplace_back(id);
     given_back_.insert(number);
   }
+  trace_decision(number, "interrupted");
   window_.bury(number);
 }
 
@@ -80,6 +86,7 @@ void Source::bury(MessageNumber number) {
                    .record = message_as_json(message, task_.plan.component->shape.streams),
                    .place = verdicts_.place_of(number),
                    .payload = std::string(without_id(message))});
+  trace_decision(number, "dead");
   isolation_.note_death(number);
   board_.hopeless_since.set({});
   window_.bury(number);
@@ -94,6 +101,7 @@ void Source::on_replay(Suspicion suspicion) {
   board_.replayed.add(abandoned.size());
   for (const auto& [number, serial] : abandoned) {
     verdicts_.lost(serial);
+    trace_verdict(number, "given up, because a worker died");
     replays_itself_ ? give_back(number) : queue(number);
   }
   if (task_.may_report("replay"))

@@ -39,6 +39,7 @@ void Stager::stage(const Inbox::Arrival& arrival) {
   const auto shelve = [&](const BundleHeader& header, const char* bundle) {
     if (feed == nullptr || feed->next.origin.source != source_of(header.root)) feed = &feed_of(source_of(header.root));
     staging_.add(feed->shelf, serial_of(header.root), bundle, frame);
+    task_.tracer.note(header.root, report::TraceStep::Kind::receive, header.edge);
     acks_.ack(header.root, header.edge);
   };
 

@@ -9,6 +9,7 @@ Instant Task::step(Instant time, Mode run_mode) {
   mode_ = run_mode;
   pulse_ = *site.board.pulse;
   if (wake_at_ <= now_) wake_at_ = never;
+  tracer.begin_step();
   work();
   return wake_at_;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/task/environment.hpp"
+#include "runtime/task/tracer.hpp"
 
 namespace stormlite {
 
@@ -36,6 +36,7 @@ class Task {
   const Site& site;
   const TaskPlan& plan;
   TaskBoard& board;
+  Tracer tracer{site, plan.id};
 
  protected:
   virtual void work() = 0;
