@@ -20,22 +20,38 @@ constexpr Duration command_patience = 30s;
 constexpr Duration lock_patience = 10s;
 constexpr Duration between_tries = 2ms;
 
-std::optional<Status> ask(const RunFolder& folder, std::string_view request, Instant deadline) {
-  const std::optional<File> connection = folder.connect();
+std::optional<File> send_request(const RunFolder& folder, std::string_view request) {
+  std::optional<File> connection = folder.connect();
   const std::string line = std::string(request) + '\n';
   if (!connection || ::send(connection->fd(), line.data(), line.size(), MSG_NOSIGNAL) != std::ssize(line))
     return std::nullopt;
-  std::string answer;
-  while (!answer.ends_with('\n')) {
-    pollfd readable{.fd = connection->fd(), .events = POLLIN};
+  return connection;
+}
+
+// `unread` keeps what came after the line.
+std::optional<std::string> read_line(const File& connection, std::string& unread, Instant deadline) {
+  size_t end = 0;
+  for (size_t searched = 0; (end = unread.find('\n', searched)) == std::string::npos;) {
+    searched = unread.size();
+    pollfd readable{.fd = connection.fd(), .events = POLLIN};
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-    if (left <= 0ms || ::poll(&readable, 1, static_cast<int>(left.count())) <= 0) return std::nullopt;
+    if (left <= 0ms || ::poll(&readable, 1, deadline == never ? -1 : static_cast<int>(left.count())) <= 0)
+      return std::nullopt;
     std::array<char, 16384> bytes{};
-    const ssize_t count = ::recv(connection->fd(), bytes.data(), bytes.size(), 0);
+    const ssize_t count = ::recv(connection.fd(), bytes.data(), bytes.size(), 0);
     if (count <= 0) return std::nullopt;
-    answer.append(bytes.data(), count);
+    unread.append(bytes.data(), count);
   }
-  return Status::parse(answer);
+  std::string line = unread.substr(0, end);
+  unread.erase(0, end + 1);
+  return line;
+}
+
+std::optional<Status> ask(const RunFolder& folder, std::string_view request, Instant deadline) {
+  const std::optional<File> connection = send_request(folder, request);
+  std::string unread;
+  const std::optional<std::string> answer = connection ? read_line(*connection, unread, deadline) : std::nullopt;
+  return answer ? std::optional(Status::parse(*answer)) : std::nullopt;
 }
 
 // One of the two is set, or neither if the time ran out.
@@ -103,6 +119,17 @@ std::optional<Status> send_command(const RunFolder& folder, std::string_view req
                             stored_status(folder).supervisor_pid, format_duration(command_patience)));
   if (answer && answer->state.empty()) throw Refused(answer->error);
   return answer;
+}
+
+Exchange::Exchange(const RunFolder& folder, std::string_view request) : connection_(send_request(folder, request)) {
+  if (!connection_) throw Error(folder.name() + " is not running");
+}
+
+std::optional<std::string> Exchange::next_line(Instant deadline) {
+  std::optional<std::string> line = read_line(*connection_, unread_, deadline);
+  ended_ = !line && Clock::now() < deadline;
+  if (line && line->starts_with(R"({"error":)")) throw Refused(Status::parse(*line).error);
+  return line;
 }
 
 std::optional<Status> wait_for_end(const RunFolder& folder, Instant deadline) {

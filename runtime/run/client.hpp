@@ -18,6 +18,22 @@ Status read_status(const RunFolder& folder);
 // supervisor's objection, and Error if it does not answer.
 std::optional<Status> send_command(const RunFolder& folder, std::string_view request);
 
+// A request whose answer is not a status, or is a stream of lines.
+class Exchange {
+ public:
+  // Throws Error if the topology is not running.
+  Exchange(const RunFolder& folder, std::string_view request);
+
+  // Waits for the next line. Nothing at the deadline, or once it has ended. Throws Refused with the objection.
+  std::optional<std::string> next_line(Instant deadline = never);
+  bool has_ended() const { return ended_; }
+
+ private:
+  std::optional<File> connection_;
+  std::string unread_;
+  bool ended_ = false;
+};
+
 // The last status, once every process of the run has gone; nothing at the deadline.
 std::optional<Status> wait_for_end(const RunFolder& folder, Instant deadline = never);
 

@@ -1,5 +1,6 @@
 #include "runtime/supervisor/requests.hpp"
 
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 
 #include "runtime/tuple/json_reader.hpp"
@@ -26,6 +27,11 @@ class JsonObject {
   TupleBuilder members_;
 };
 
+// Viewers parse traces, and not every JSON parser takes the escapes that stand for bytes which are not UTF-8.
+std::string shown(const std::string& text, const Layout& layout) {
+  return boost::locale::conv::utf_to_utf<char>(layout.topology().redact(text));
+}
+
 void add_step(TupleBuilder& steps, const Trace::Step& step, Instant start, const Layout& layout) {
   constexpr std::array names{"launch", "emit", "receive", "hold", "ack", "fail", "send", "ledger", "verdict"};
   JsonObject json;
@@ -39,7 +45,7 @@ void add_step(TupleBuilder& steps, const Trace::Step& step, Instant start, const
   if (step.kind == Kind::ledger) json.add_hex("ledger", step.number);
   if (step.kind == Kind::emit) json.add("tuples", step.number);
   if (step.other != TaskId{}) json.add(step.kind == Kind::emit ? "to" : "from", layout.task(step.other).name);
-  if (!step.text.empty()) json.add("text", layout.topology().redact(step.text));
+  if (!step.text.empty()) json.add("text", shown(step.text, layout));
   steps.add(json.close());
 }
 
@@ -76,7 +82,7 @@ std::string trace_json(const Trace& trace, const Layout& layout) {
   JsonObject json;
   json.add("source", layout.task(trace.source).name);
   json.add("message", trace.message);
-  json.add("place", layout.topology().redact(trace.place));
+  json.add("place", shown(trace.place, layout));
   json.add("outcome", trace.outcome);
   json.add("steps", Value::of_list(steps.view()));
   return to_json(json.close());
