@@ -57,6 +57,11 @@ void Deployment::commit(CheckpointId checkpoint, std::vector<Snapshot> snapshots
   run_.dead_letters = run_.launch.store.dead_letter_count();
 }
 
+void Deployment::mark_finished() {
+  run_.finished = layout.settings().ackers > 0;
+  if (!run_.finished) run_.launch.store.mark_finished();
+}
+
 void Deployment::record(const report::Event& event) {
   // To its user, a rebalance is no stop and no start.
   if (successor ? event.kind == "draining" || event.kind == "stopped" : is_successor && event.kind == "started") return;

@@ -21,6 +21,7 @@ struct RunServices {
   Instant started;
   uint64_t dead_letters;
   bool status_is_stale = false;
+  bool finished = false;  // and the store is yet to be told
 };
 
 class Deployment final : private Cluster, private Processes::Owner {
@@ -44,7 +45,7 @@ class Deployment final : private Cluster, private Processes::Owner {
   CheckpointId last_checkpoint() override { return run_.launch.store.last_checkpoint(); }
   std::vector<SavedTask> load(const std::string& component) override { return run_.launch.store.load(component); }
   void commit(CheckpointId checkpoint, std::vector<Snapshot> snapshots) override;
-  void mark_finished() override { run_.launch.store.mark_finished(); }
+  void mark_finished() override;
   std::vector<Retry> retries() override { return run_.launch.store.retries(DeadLetterId{}, INT64_MAX); }
 
   void on_report(WorkerId worker, Report report) override;

@@ -75,7 +75,10 @@ class Supervisor {
     deployment_->rates.clear();
     if (rebalancer_) rebalancer_->send(error_json("the topology ended before it was rebalanced"));
     io_.poll();
-    return publish_status();
+    std::string last = publish_status();
+    // Last of all: a run that reads as interrupted will be submitted again, and must not start from the beginning then.
+    if (run_.finished) run_.launch.store.mark_finished();
+    return last;
   }
 
  private:
@@ -192,7 +195,6 @@ class Supervisor {
   Instant sampled_at_ = clock_now();
   Instant published_at_{};
   bool announced_ = false;
-  bool finished_ = false;
 };
 
 }  // namespace
