@@ -184,7 +184,7 @@ TEST_CASE("no fault changes the answer") {
       violation = found.what;
     }
     INFO("seed " << seed << "\n" << (violation.empty() ? "" : scenario.story()));
-    CHECK(violation == "");  // NOLINT(readability-container-size-empty): Catch2 then prints it
+    REQUIRE(violation == "");  // NOLINT(readability-container-size-empty): Catch2 then prints it
   }
 }
 

@@ -1,0 +1,176 @@
+"""trace, tap, state, graph and rebalance."""
+
+import functools
+import json
+import operator
+import re
+import signal
+import subprocess
+from collections import Counter
+
+import pytest
+from harness import ROOT, json_lines
+from workloads import counts_in, numbers_to_file, numbers_written, pipeline, sequence, word_count, zipf_text
+
+DIAMOND = ROOT / "topologies/diamond.json"
+DISCARD = {"type": "discard"}
+
+
+def xor(values):
+    return functools.reduce(operator.xor, (int(value, 16) for value in values), 0)
+
+
+def steps_of(trace, kind, attempt=1):
+    return [step for step in trace["steps"] if step["kind"] == kind and step["attempt"] == attempt]
+
+
+@pytest.mark.quick
+def test_the_diamond_reads_like_the_worked_example(cluster):
+    story = cluster.cli("trace", DIAMOND, "--bits", 4, "--seed", 7).stdout
+    edge = "([01]{4})"
+    rows = [
+        f"spout:0 emits message 0 as {edge} and {edge} +{edge} +{edge}\n",
+        f"bolt1:0 acks {edge}, having emitted {edge} +{edge} +{edge}\n",
+        f"bolt2:0 acks {edge}, having emitted {edge} +{edge} +{edge}\n",
+        f"bolt3:0 acks {edge} and {edge} +{edge} +{edge}: complete\n",
+    ]
+    bits = [int(group, 2) for group in re.search(" *".join(rows), story).groups()]
+    ledger = 0
+    for first, second, sent, value in zip(*[iter(bits)] * 4, strict=True):
+        ledger ^= sent
+        assert (sent, value) == (first ^ second, ledger)
+    assert ledger == 0
+    assert cluster.cli("trace", DIAMOND, "--bits", 4, "--seed", 7).stdout == story
+    assert cluster.cli("trace", DIAMOND, "--bits", 4, "--seed", 8).stdout != story
+    assert "too many for --bits 1" in cluster.cli("trace", DIAMOND, "--bits", 1, expect=2).stderr
+
+
+def test_tracing_a_file_leaves_nothing_behind(cluster):
+    cluster.write("in.txt", "one two\nthree\n")
+    story = cluster.cli("trace", word_count({"path": "in.txt"}), "--count", 2).stdout
+    assert '{"word":"three"}' in story and "(in.txt:2)" in story
+    assert not (cluster.folder / "counts.jsonl").exists() and not list(cluster.home.glob("*"))
+
+
+def test_a_trace_under_load_adds_up(cluster):
+    bolts = {"copies": {"type": "identity", "parallelism": 2}, "end": DISCARD | {"parallelism": 3}}
+    bolts["end"]["inputs"] = [{"from": "copies", "grouping": "all"}]
+    cluster.submit(pipeline(sequence(rate=200_000), {"ackers": 2}, **bolts))
+    for trace in json_lines(cluster.cli("trace", "test", "--json", "--count", 5, "--rate", 50).stdout):
+        edges = [step["edge"] for step in steps_of(trace, "emit")]
+        assert trace["outcome"] == "succeeded" and len(edges) == 4
+        assert sorted(step["edge"] for step in steps_of(trace, "ack")) == sorted(edges)
+        ledger = steps_of(trace, "ledger")
+        assert sorted(step["value"] for step in ledger) == sorted(step["value"] for step in steps_of(trace, "send"))
+        for count, step in enumerate(ledger, 1):
+            assert int(step["ledger"], 16) == xor(each["value"] for each in ledger[:count])
+        assert int(ledger[-1]["ledger"], 16) == 0
+
+
+def test_a_filter_picks_its_message_and_follows_it_to_the_dead_letters(cluster):
+    topology = pipeline(sequence(), flaky={"type": "fault", "match": "70", "fail_rate": 1})
+    lines = cluster.cli("trace", topology, "--json", "--count", 200, "--field", "n", "--match", 70).stdout
+    [trace] = json_lines(lines)
+    assert (trace["message"], trace["outcome"]) == (70, "dead")
+    assert "failed at flaky:0: failed on purpose" in steps_of(trace, "verdict", attempt=5)[0]["text"]
+
+
+def test_a_trace_shows_the_replay_after_a_kill(cluster):
+    run = cluster.submit(pipeline(sequence(rate=50), slow={"type": "fault", "batch": 1000, "tick": "1h"}))
+    viewer = cluster.start("trace", "test", "--json", "--rate", 1000)
+    held = run.component("slow")["held"]
+    run.until(lambda status: status["components"][1]["held"] > held + 100, "traced messages to be held")
+    run.kill("slow:0")
+    run.until_event("replay")
+    run.stop("--now")
+    traces = json_lines(viewer.communicate()[0])
+    replayed = [trace for trace in traces if steps_of(trace, "launch", attempt=2)]
+    assert "a worker died" in steps_of(replayed[0], "verdict")[0]["text"]
+
+
+def test_mistakes_are_named(cluster):
+    cluster.submit(pipeline(sequence(rate=10), end=DISCARD))
+    for arguments, cause in [
+        (["trace", "test", "--field", "m", "--match", 1], 'no field "m"'),
+        (["trace", "test", "--from", "end"], "starts no trees"),
+        (["tap", "test", "nobody"], "the components are: source, end"),
+        (["tap", "test", "end"], "emits nothing"),
+        (["state", "test", "end", 1], "keeps no state"),
+        (["rebalance", "test", "end=0"], "number of tasks"),
+        (["rebalance", "test", "end=255"], "the limit is 256"),
+    ]:
+        assert cause in cluster.cli(*arguments, expect=2).stderr
+
+
+def test_tap_samples_a_component_that_nobody_reads(cluster):
+    cluster.submit(pipeline(sequence(rate=10_000, payload_bytes=2), last={"type": "identity", "parallelism": 2}))
+    rows = json_lines(cluster.cli("tap", "test", "last", "--count", 5).stdout)
+    assert [(list(row), row["payload"]) for row in rows] == [(["n", "payload"], "xx")] * 5
+    wrapped = json.loads(cluster.cli("tap", "test", "source", "--count", 1, "--origin").stdout)
+    assert (wrapped["task"], wrapped["stream"]) == ("source:0", "default")
+
+
+def test_stuck_viewers_hold_up_nothing(cluster):
+    run = cluster.submit(pipeline(sequence(rate=100_000, payload_bytes=1000), end=DISCARD))
+    viewers = [cluster.start(*words, "--rate", 2000) for words in (["tap", "test", "source"], ["trace", "test"])]
+    for viewer in viewers:
+        viewer.stdout.readline()
+        viewer.send_signal(signal.SIGSTOP)
+    run.until_more_acked(200_000)
+    assert run.stop()["state"] == "stopped"
+
+
+def test_state_finds_a_key_of_either_type(cluster):
+    cluster.write("in.txt", "the 42 the\n")
+    run = cluster.submit(word_count({"path": "in.txt", "follow": True}, counters=3))
+    run.until(lambda status: status["components"][2]["executed"] == 3, "the words to be counted")
+    assert json.loads(cluster.cli("state", "test", "counts", "the").stdout)["state"] == {"count": 2}
+    assert json.loads(cluster.cli("state", "test", "counts", 42).stdout)["key"] == ["42"]
+    assert "holds nothing" in cluster.cli("state", "test", "counts", "a", expect=1).stderr
+    assert "a value for each of [word]" in cluster.cli("state", "test", "counts", "a", "b", expect=2).stderr
+
+
+def test_rebalancing_moves_state_and_keeps_counts_exact(cluster):
+    lines = list(zipf_text(20_000, vocabulary=2000))
+    gate = {"fail_while": "gate", "match": "last"}
+    cluster.write("in.txt", "".join(lines) + "last\n")
+    cluster.write("gate", "")
+    settings = {"max_attempts": "unlimited", "message_timeout": "5s", "give_up_after": "1h"}
+    run = cluster.submit(word_count({"path": "in.txt", "rate": 10_000}, settings, fault=gate))
+    supervisor = run.status()["supervisor_pid"]
+    for changes, workers in [(["counts=5"], 11), (["counts=1", "words=3"], 8), (["-e", "counts=3"], 10)]:
+        cluster.cli("rebalance", "test", *changes)
+        status = run.status()
+        assert (status["state"], len(status["workers"]), status["supervisor_pid"]) == ("running", workers, supervisor)
+    (cluster.folder / "gate").unlink()
+    assert run.wait()["messages"]["acked"] == len(lines) + 1
+    assert counts_in(cluster.folder / "counts.jsonl") == Counter("".join(lines).split() + ["last"])
+    assert len(run.events("rebalance")) == 3 and not run.events("stopped")
+
+
+def test_rebalancing_a_spout_loses_nothing_and_keeps_a_pause(cluster):
+    run = cluster.submit(numbers_to_file(sequence(rate=5000)))
+    run.until_acked(100)
+    assert "one" in cluster.cli("rebalance", "test", "out=2", expect=2).stderr
+    cluster.cli("pause", "test")
+    cluster.cli("rebalance", "test", "source=3")
+    assert run.status()["state"] == "paused"
+    cluster.cli("unpause", "test")
+    run.until_more_acked(1000)
+    cluster.cli("rebalance", "test", "source=1")
+    run.until_more_acked(1000)
+    acked = run.stop()["messages"]["acked"]
+    assert sorted(numbers_written(cluster)) == list(range(acked))
+
+
+def test_graph_is_valid_dot_and_keeps_names_as_text(cluster):
+    cluster.write("in.jsonl", "{}\n")
+    odd = 'a"b<c>'
+    topology = pipeline(
+        {"type": "file", "path": "in.jsonl", "format": "jsonl", "outputs": [odd]}, tally={"type": "count", "by": [odd]}
+    )
+    dot = cluster.cli("graph", topology).stdout
+    drawn = subprocess.run(["dot", "-Tjson"], input=dot, text=True, capture_output=True, check=True).stdout
+    assert json.loads(drawn)["edges"][0]["label"] == f"fields ({odd})"
+    mermaid = cluster.cli("graph", topology, "--format", "mermaid").stdout
+    assert 'n0 -->|"fields (a#34;b#60;c#62;)"| n1' in mermaid

@@ -1,0 +1,1 @@
+stormlite_test(acking LINKS stormlite_task)

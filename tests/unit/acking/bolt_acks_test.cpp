@@ -1,0 +1,151 @@
+// A real bolt task between scripted edges and a real ledger.
+#include "runtime/acking/ledger.hpp"
+#include "runtime/sdk/bolt.hpp"
+#include "runtime/task/host.hpp"
+#include "runtime/topology/load.hpp"
+#include "runtime/tuple/builder.hpp"
+#include "tests/catch.hpp"
+
+namespace stormlite {
+namespace {
+
+std::function<void(const Input&, BoltOutput&)> script;
+
+struct Scripted final : Bolt {
+  explicit Scripted(Context& /*context*/) {}
+  void execute(const Input& input, BoltOutput& out) override { script(input, out); }
+};
+
+const Registration scripted_types[] = {
+    Registration(
+        {"numbers", Section::spouts, "", {}, [](const Proposal&) { return Shape{Role::spout, {{"default", {"n"}}}}; }}),
+    Registration({"scripted",
+                  Section::bolts,
+                  "",
+                  {},
+                  [](const Proposal&) { return Shape{.streams = {{"default", {"n"}}}}; },
+                  construct<Scripted>})};
+
+// Hosts task 2, which hears task 1 and sends each tuple to both 3 and 4.
+class Bench : public Environment {
+ public:
+  Bench() {
+    host_.obey(command::Begin{});
+    host_.obey(command::SetMode{Mode::running});
+  }
+  virtual ~Bench() = default;
+
+  void give(Serial serial, Edges edge) {
+    const TupleBuilder tuple{7};
+    Buffer body;
+    body.put(BundleHeader{root_of(TaskId{1}, serial), edge, static_cast<uint32_t>(tuple.encoded_size() + 1)});
+    body.put(static_cast<uint8_t>(tuple.encoded_size()));
+    body.append(tuple.view().encoded());
+    give_frame(FrameKind::tuples, body.view());
+  }
+
+  void give_frame(FrameKind kind, std::string_view body, TaskId from = TaskId{1}) {
+    auto frame = std::make_shared<Buffer>();
+    frame->put(FrameHeader{static_cast<uint32_t>(sizeof(FrameHeader) + body.size()), kind, from, TaskId{2}, 0});
+    frame->append(body);
+    host_.receive(WorkerId{0}, {frame, frame->view()});
+    host_.turn();
+  }
+
+  Ledger ledger;
+  std::map<Serial, std::vector<Edges>> emitted;
+  std::vector<std::string> mistakes;
+
+ private:
+  void send(WorkerId /*to*/, Frame frame) override {
+    Reader body(frame.body());
+    for (Serial serial = 0; frame.header().kind == FrameKind::acks && !body.done();) {
+      const auto distance = body.get<uint8_t>();
+      serial = distance == 0 ? serial_of(body.get<RootId>()) : serial + distance;
+      ledger.update(serial, body.get<Edges>());
+    }
+    while (frame.header().kind == FrameKind::tuples && !body.done()) {
+      const auto header = body.get<BundleHeader>();
+      emitted[serial_of(header.root)].push_back(Edges{header.edge});
+      body.take(header.size());
+    }
+  }
+  void report(Report report) override {
+    if (const auto* event = std::get_if<report::Event>(&report)) mistakes.push_back(event->text);
+  }
+  Instant now() override { return Instant(std::chrono::hours(1)); }
+  EdgeIds::Draw edge_ids(TaskId /*task*/) override { return EdgeIds::random(++seeds_); }
+  void flush() override {}
+  void link(WorkerId /*to*/) override {}
+  void unlink_all() override {}
+  void wake_when_ready(int /*fd*/, bool /*for_writing*/) override {}
+  void forget(int /*fd*/) override {}
+  std::function<void()> waker() override { return {}; }
+
+  uint64_t seeds_ = 0;
+  Topology topology_ = parse_topology(R"({"name": "t", "spouts": {"in": {"type": "numbers"}}, "bolts": {
+    "tested": {"type": "scripted", "inputs": ["in"]},
+    "next": {"type": "scripted", "parallelism": 2, "inputs": [{"from": "tested", "grouping": "all"}]}}})",
+                                      "/t.json");
+  Layout layout_{topology_};
+  RunInfo run_{"", {{"tested", ""}}};
+  std::unique_ptr<Board> board_ = std::make_unique<Board>();
+  Host host_{layout_, run_, *board_, *this, WorkerId{1}};
+};
+
+TEST_CASE_METHOD(Bench, "a tuple sent to two tasks is two edges") {
+  script = [](const Input& input, BoltOutput& out) { out.emit_tuple(StreamId::first, input.values); };
+  ledger.open(0, Edges{2});
+  give(0, Edges{2});
+  REQUIRE(emitted[0].size() == 2);
+  CHECK(emitted[0][0] != emitted[0][1]);
+  CHECK(ledger.value(0) == (emitted[0][0] ^ emitted[0][1]));
+}
+
+TEST_CASE_METHOD(Bench, "a tuple may be anchored to several inputs, of one root or of many") {
+  std::vector<Held> held;
+  script = [&](const Input& input, BoltOutput& out) {
+    held.push_back(out.hold());
+    if (held.size() < 3) return;
+    out.emit_anchored(held, {input.values});
+    for (const Held id : held) out.ack(id);
+  };
+  ledger.open(0, Edges{2} ^ Edges{4});
+  ledger.open(1, Edges{8});
+  give(0, Edges{2});
+  give(0, Edges{4});
+  CHECK(ledger.value(0) != Edges::none);
+  give(1, Edges{8});
+  for (const Serial serial : {0, 1}) {
+    REQUIRE(emitted[serial].size() == 2);
+    CHECK(ledger.value(serial) == (emitted[serial][0] ^ emitted[serial][1]));
+  }
+}
+
+TEST_CASE_METHOD(Bench, "acking twice, or anchoring to an acked tuple, is reported and leaves the ledger right") {
+  script = [](const Input& input, BoltOutput& out) {
+    const Held id = out.hold();
+    out.ack(id);
+    out.ack(id);
+    out.emit_anchored({&id, 1}, {input.values});
+  };
+  ledger.open(0, Edges{2} ^ Edges{4});
+  give(0, Edges{2});
+  CHECK(ledger.value(0) == Edges{4});
+  CHECK(emitted.empty());
+  CHECK(mistakes == std::vector<std::string>{"tested acked a tuple that it had already acked or failed",
+                                             "tested anchored to a tuple that it had already acked or failed"});
+}
+
+TEST_CASE_METHOD(Bench, "a malformed frame is an error that says so") {
+  const auto refuses = [&](FrameKind kind, std::string_view body, TaskId from) {
+    CHECK_THROWS_WITH(give_frame(kind, body, from), Catch::Matchers::StartsWith("malformed data"));
+  };
+  refuses(FrameKind::tuples, "", TaskId{3});
+  refuses(FrameKind::verdicts, "", TaskId{1});
+  refuses(FrameKind::credit, "", TaskId{1});
+  refuses(FrameKind::tuples, "cut short", TaskId{1});
+}
+
+}  // namespace
+}  // namespace stormlite

@@ -1,0 +1,1 @@
+stormlite_test(state LINKS stormlite_state)
