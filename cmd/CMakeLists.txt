@@ -1,9 +1,12 @@
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS program_options)
 
+add_subdirectory(web)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(stormlite ${sources})
-target_link_libraries(stormlite PRIVATE stormlite_components stormlite_run stormlite_supervisor Boost::program_options)
+target_link_libraries(stormlite PRIVATE stormlite_components stormlite_run stormlite_supervisor stormlite_web
+                                        Boost::program_options)
 target_compile_definitions(stormlite PRIVATE STORMLITE_VERSION="${PROJECT_VERSION}")
 # Plugins call the SDK's functions in the executable.
 set_target_properties(stormlite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ENABLE_EXPORTS ON)
