@@ -21,8 +21,8 @@ std::vector<DeadLetterId> ids_from(const Arguments& arguments) {
 
 void print_dead_letter(const StoredDeadLetter& stored) {
   const DeadLetter& letter = stored.letter;
-  std::string story = "from " + letter.component + (letter.place.empty() ? "" : " at " + letter.place);
-  if (letter.kind == DeadLetter::Kind::tuple) story = "given up by " + letter.component;
+  std::string story = (letter.kind == DeadLetter::Kind::tuple ? "given up by " : "from ") + letter.component;
+  if (!letter.place.empty()) story += " at " + letter.place;
   if (letter.kind == DeadLetter::Kind::message) story += ", failed in " + letter.bolt;
   story += letter.kind == DeadLetter::Kind::unreadable ? ", unreadable" : ", " + counted(letter.attempts, "attempt");
   print_lines({{{fmt::format("{}  ", number_of(stored.id)), Style::bold},

@@ -76,6 +76,7 @@ struct SourceBoard {
   Cell<Instant> hopeless_since;     // likewise; see Isolation::is_hopeless
   Cell<Holdup> holdup;
   TextCell<400> last_failure;
+  Cell<bool> has_traced_message;
   std::array<Cell<RootId>, 1024> traced;  // by serial, modulo their number
 };
 
@@ -137,6 +138,7 @@ struct alignas(64) TaskBoard {
     source.flying.set(0);
     source.solo_fingerprint.set(0);
     source.wants_trial_since.set({});
+    source.has_traced_message.set(false);
     for (Cell<RootId>& root : source.traced)
       if (*root != RootId::untracked) root.set(RootId::untracked);
   }

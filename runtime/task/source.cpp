@@ -226,6 +226,7 @@ void Source::trace_verdict(MessageNumber number, std::string_view verdict) {
 void Source::trace_decision(MessageNumber number, std::string_view outcome) {
   if (traced_.erase(number) > 0)
     task_.tracer.note({.kind = Step::decided, .number = number, .text = std::string(outcome)});
+  board_.has_traced_message.set(!traced_.empty());
 }
 
 void Source::start_opens(Serial serial) {
