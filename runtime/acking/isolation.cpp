@@ -33,7 +33,7 @@ bool Isolation::is_in_doubt(const Case& failed) const {
 }
 
 bool Isolation::has_witness(const Case& failed) const {
-  return failed.witnesses > 0 || (input_ended_ && failed.last.last_success != Instant{});
+  return failed.was_dead || failed.witnesses > 0 || (input_ended_ && failed.last.last_success != Instant{});
 }
 
 uint32_t Isolation::company_of(const Case& failed) const {
@@ -59,7 +59,7 @@ void Isolation::record(MessageNumber number, Failure failure, bool alone) {
   }
   failed.last = std::move(failure);
   failed.failed_alone = alone;
-  failed.company = company_of(failed);
+  failed.company = failed.was_dead ? 0 : company_of(failed);
 
   outage_ = looks_like_outage(failed);
   failed.outage = outage_ ? std::optional(outages_over_) : std::nullopt;

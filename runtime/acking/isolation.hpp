@@ -30,6 +30,7 @@ class Isolation {
     uint32_t witnesses = 0;  // how often the failing task has acked another message between two of its failures
     uint32_t company = 0;    // other messages that had begun to fail since that task's last success
     bool suspect = false;
+    bool was_dead = false;
     std::optional<uint32_t> outage;  // which one its last failure seemed to be part of
   };
 
@@ -38,6 +39,8 @@ class Isolation {
   // Records a failure, and does not yet schedule the message.
   void record(MessageNumber number, Failure failure, bool alone);
   void record_rejection(MessageNumber number, Failure failure);
+  // A dead letter that is being retried needs no new evidence: to go back where it was loses nothing.
+  void note_retried(MessageNumber number) { cases_[number].was_dead = true; }
   void suspect(MessageNumber number) { cases_[number].suspect = true; }
   // Whether the message should now become a dead letter.
   bool is_condemned(MessageNumber number) const;

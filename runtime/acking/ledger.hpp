@@ -31,12 +31,12 @@ class Ledger {
     opened_below_ = serial + 1;
     if (serial == values_.end()) values_.push_back(Edges::none);
     if (!early_failures_.empty() && fail_if_failed_early(serial)) return;
-    if ((values_[serial] ^= edges) == Edges::none) complete(serial);
+    add(serial, edges);
   }
 
   void update(Serial serial, Edges edges) {
     if (serial >= opened_below_) return update_early(serial, edges);
-    if (is_pending(serial) && (values_[serial] ^= edges) == Edges::none) complete(serial);
+    if (is_pending(serial)) add(serial, edges);
   }
 
   void fail(Serial serial, Failure failure);
@@ -66,7 +66,9 @@ class Ledger {
   };
 
   bool is_pending(Serial serial) const { return serial >= values_.first() && values_[serial] != Edges::none; }
-  [[gnu::always_inline]] void complete(Serial serial) {
+  [[gnu::always_inline]] void add(Serial serial, Edges edges) {
+    values_[serial] ^= edges;
+    if (values_[serial] != Edges::none) return;
     auto& runs = verdicts_.complete;
     if (!runs.empty() && runs.back().end() == serial)
       ++runs.back().count;

@@ -70,7 +70,7 @@ void Coordinator::on_report(WorkerId id, Report report) {
                                   [&](report::LinkLost& lost) { on_link_lost(id, lost); },
                                   [&](report::WantsStop& wish) {
                                     // Like any filter whose reader has gone, it has no rest to resume.
-                                    forget_run_ = progress_.finite();
+                                    if (progress_.finite()) cluster_.mark_finished();
                                     conclude(Outcome::stopped, wish.why);
                                   },
                                   [](auto& /*for the viewers*/) {}}(other);
@@ -139,7 +139,6 @@ void Coordinator::advance(Instant now) {
       const Instant deadline = exit_by_ + (layout_.hosts_source(worker) ? exit_patience : plain_exit_patience);
       if (now >= deadline) kill(worker);
     }
-    if (none_alive() && std::exchange(forget_run_, false)) cluster_.mark_finished();
     return;
   }
   if (now >= exit_by_ || (now >= drain_until_ && phase_ < Phase::running))

@@ -119,7 +119,6 @@ class Coordinator {
   bool paused_ = false;
   Instant drain_until_ = never;  // set by a stop
   Instant exit_by_ = never;
-  bool forget_run_ = false;
   std::map<TaskId, bool> ended_;  // true if the task finished, false if it stopped
   std::optional<CheckpointId> last_commit_;
   std::map<TaskId, MessageNumber> decided_at_round_;

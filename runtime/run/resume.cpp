@@ -80,6 +80,21 @@ void refuse_edits(const Topology& topology, const std::map<std::string, std::str
                   message, resets));
 }
 
+// A bolt that emitted its totals at the end emits the changed ones again after a retry, and one that adds them up
+// would count them twice.
+void refuse_second_totals(const Layout& layout, const ResumePlan& plan) {
+  for (const TaskPlan& task : layout.tasks()) {
+    if (!task.is_source() || task.component->shape.streams.empty() || !plan.kept.contains(task.component->name))
+      continue;
+    for (const TaskId source : task.sources)
+      if (!layout.task(source).is_spout())
+        throw Refused(fmt::format(
+            "the run has finished, and {} has had the final results of {}, so retrying dead letters could count some "
+            "twice; --fresh runs the whole input again, and `dead-letters --clear` drops them",
+            task.component->name, layout.task(source).component->name));
+  }
+}
+
 }  // namespace
 
 ResumePlan plan_resume(const Topology& topology, const EarlierRun& earlier, const StartRequest& request) {
@@ -111,6 +126,7 @@ ResumePlan plan_resume(const Topology& topology, const EarlierRun& earlier, cons
         objections[component.name] = fmt::format("it is new, and would miss what {} has sent so far", source);
   }
   if (!objections.empty()) refuse_edits(topology, objections);
+  if (earlier.manifest.finished) refuse_second_totals(layout, plan);
   return plan;
 }
 

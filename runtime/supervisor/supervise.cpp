@@ -172,6 +172,7 @@ class Supervisor {
     if (!coordinator().has_run()) throw Error("it is still starting");
     deployment_->successor = rebalanced(deployment_->topology, request.parallelism);
     std::vector<std::string> changes;
+    changes.reserve(request.parallelism.size());
     for (const auto& [component, tasks] : request.parallelism)
       changes.push_back(fmt::format("{}={}", component, tasks));
     deployment_->record({"rebalance", "", fmt::format("to {}", fmt::join(changes, " "))});

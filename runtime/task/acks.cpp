@@ -67,7 +67,7 @@ void Acks::put_in_full(Buffer& frame) const {
 void Acks::send(size_t acker) {
   auto& [frame, previous] = frames_[acker];
   const size_t size = frame.size();
-  task_.send(FrameKind::acks, task_.site.layout.ackers()[acker], std::move(frame));
+  task_.send(FrameKind::acks, task_.site.layout.ackers()[acker], std::exchange(frame, {}));
   frame.reserve(size);
   previous = RootId::untracked;
 }

@@ -7,11 +7,13 @@ namespace stormlite {
 
 // A source's undecided messages are part of its state, so a spout never has to rewind.
 struct SavedSource {
+  enum class Standing : uint8_t { undecided, dead, retried };
+
   MessageNumber first = 0;
   uint64_t emitted = 0;
   uint64_t acked = 0;
   uint64_t dead = 0;
-  std::string messages;  // values: for each from `first` on, whether it is dead, and its bytes
+  std::string messages;  // values: for each from `first` on, its Standing, and its bytes
   std::vector<VerdictStream::Note> notes;
 };
 

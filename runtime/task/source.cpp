@@ -43,7 +43,6 @@ Source::Source(Task& task, const Inheritance& inheritance, const command::Begin&
   }
   for (Cell<uint64_t>* tally : {&board_.emitted, &board_.acked, &board_.dead}) tally->set(0);
   for (const SavedSource& saved : inheritance.sources) restore(saved);
-  if (*task.board.emitted == 0) task.board.emitted.set(*board_.emitted - window_.undecided());
   saved_first_ = window_.first();
   saved_end_ = counted_until_ = window_.end();
   publish();
@@ -55,7 +54,9 @@ void Source::restore(const SavedSource& saved) {
   board_.dead.add(saved.dead);
   verdicts_.restore(saved.notes, saved.first);
   for (Reader messages(saved.messages); !messages.done();) {
-    const bool dead = Value::decode(messages).boolean();
+    const auto standing = unpack<SavedSource::Standing>(messages);
+    const bool dead = standing == SavedSource::Standing::dead;
+    if (standing == SavedSource::Standing::retried) isolation_.note_retried(window_.end());
     const std::string_view message = Value::decode(messages).bytes();
     if (!dead && !fits(message, task_.plan.component->shape.streams))
       throw Fatal("its checkpoint holds tuples with other fields than it now declares; restore them, or use --fresh");
@@ -99,8 +100,8 @@ void Source::begin_step() {
   if (replay_order_) on_replay(*std::exchange(replay_order_, std::nullopt));
   for (const Retry& retry : std::exchange(fed_, {})) {
     if (!fits(retry.letter.payload, task_.plan.component->shape.streams)) continue;
-    verdicts_.set_place({}, 0);
-    emit_message(retry.letter.payload);
+    isolation_.note_retried(window_.end());
+    verdicts_.insert_from(retry.letter.place, [&] { emit_message(retry.letter.payload); });
     retried_.push_back(retry.id);
   }
   const bool may_launch = launch_retries();
@@ -241,7 +242,7 @@ void Source::start_opens(Serial serial) {
 
 void Source::send_opens() {
   const size_t size = opens_.size();
-  if (size > 0 && tracked_) task_.send(FrameKind::opens, opens_to_, std::move(opens_));
+  if (size > 0 && tracked_) task_.send(FrameKind::opens, opens_to_, std::exchange(opens_, {}));
   opens_.clear();
   opens_.reserve(size);
   opens_until_ = 0;
@@ -318,7 +319,10 @@ SavedSource Source::mark(const command::Mark& mark, Snapshot& snapshot) {
     const Window::State state = window_.state(number);
     saved.acked -= state == Window::State::succeeded ? 1 : 0;
     if (replays_itself_) continue;
-    messages.add(state == Window::State::dead);
+    using Standing = SavedSource::Standing;
+    const Isolation::Case* failed = isolation_.case_of(number);
+    const Standing alive = failed != nullptr && failed->was_dead ? Standing::retried : Standing::undecided;
+    pack(messages, state == Window::State::dead ? Standing::dead : alive);
     messages.add(Value::of_bytes(window_.payload(number)));
   }
   saved.messages = messages.str();

@@ -1,5 +1,7 @@
 #include "runtime/task/verdict_stream.hpp"
 
+#include <charconv>
+
 #include "runtime/sdk/committing_bolt.hpp"
 
 namespace stormlite {
@@ -36,6 +38,17 @@ void VerdictStream::set_idle_partitions_active() {
 void VerdictStream::set_place(std::string_view prefix, uint64_t position) {
   if (position != newest_place_.value + (window_.end() - newest_place_.from) || prefix != newest_place_.prefix)
     add({window_.end(), Kind::place, 0, position, std::string(prefix)});
+}
+
+void VerdictStream::insert_from(std::string_view place, const std::function<void()>& add_message) {
+  const std::string prefix = newest_place_.prefix;
+  const uint64_t position = newest_place_.value + (window_.end() - newest_place_.from);
+  const size_t digits = place.find_last_not_of("0123456789") + 1;
+  uint64_t own_position = 0;
+  std::from_chars(place.begin() + digits, place.end(), own_position);
+  set_place(place.substr(0, digits), own_position);
+  add_message();
+  set_place(prefix, position);
 }
 
 std::string VerdictStream::place_of(MessageNumber number) const {

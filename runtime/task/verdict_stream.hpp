@@ -25,6 +25,8 @@ class VerdictStream {
   void set_flow(uint32_t partition, Flow flow);
   void set_idle_partitions_active();
   void set_place(std::string_view prefix, uint64_t position);
+  // For one message from elsewhere, which `add_message` adds. The spout's own places then go on where they were.
+  void insert_from(std::string_view place, const std::function<void()>& add_message);
   std::string place_of(MessageNumber number) const;
 
   void lost(Serial serial);

@@ -9,6 +9,7 @@ import subprocess
 from collections import Counter
 
 import pytest
+
 from harness import ROOT, json_lines
 from workloads import counts_in, numbers_to_file, numbers_written, pipeline, sequence, word_count, zipf_text
 

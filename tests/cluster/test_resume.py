@@ -223,3 +223,23 @@ def test_starting_afresh_keeps_the_earlier_dead_letters(cluster):
     run = cluster.run(parsing(LENIENT), "--fresh")
     assert cluster.rows(re.search(r"dead letters \(1\) are kept in (.*)", run.stderr)[1]) == earlier
     assert run.dead_letters() == []
+
+
+def test_a_retried_record_that_is_still_bad_is_a_dead_letter_again_with_its_place(cluster):
+    cluster.write("in.txt", "a\nbad\nc\n")
+    flaky = {"type": "fault", "match": "bad", "fail_rate": 1}
+    topology = pipeline({"type": "file", "path": "in.txt"}, flaky=flaky)
+    cluster.run(topology, expect=3)
+    cluster.cli("dead-letters", "test", "--retry")
+    letters = cluster.run(topology, expect=3).dead_letters()
+    assert [(letter["id"], letter["place"]) for letter in letters] == [(2, "in.txt:2")]
+
+
+def test_a_retry_that_would_count_final_totals_twice_is_refused(cluster):
+    cluster.write("in.txt", "a\nbad\nc\n")
+    flaky = {"type": "fault", "match": "bad", "reject_rate": 1}
+    counts = {"type": "count", "by": ["line"]}
+    topology = pipeline({"type": "file", "path": "in.txt"}, flaky=flaky, counts=counts, keys={"type": "count"})
+    cluster.run(topology, expect=3)
+    cluster.cli("dead-letters", "test", "--retry")
+    assert "keys has had the final results of counts" in cluster.run(topology, expect=2).stderr
