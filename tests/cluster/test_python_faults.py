@@ -125,3 +125,11 @@ def test_a_flood_on_stderr_is_reported_and_blocks_nothing(cluster):
     run = cluster.run(numbers_to_file(sequence(1_000), mine=python(cluster, code)))
     assert numbers_written(cluster) == list(range(1_000))
     assert "mine prints more than" in json.dumps(run.events("log_flood"))
+
+
+def test_a_spout_that_gives_only_some_messages_a_position_is_refused(cluster):
+    code = "from stormlite import Message\ndef rows(position):\n"
+    code += "    yield Message({'n': 1}, position=1)\n    yield {'n': 2}\n"
+    cluster.write("mixed.py", code)
+    topology = {"spouts": {"rows": {"type": "python", "function": "mixed.py:rows", "outputs": ["n"]}}}
+    assert "give each one a position" in cluster.run(topology, expect=1).stderr

@@ -17,6 +17,7 @@ class SpoutHost(Host):
     def start(self, target: Any, takes_position: bool) -> None:
         self._target = target
         self._takes_position = takes_position
+        self._gives_positions: bool | None = None
         self._spout = Spout()
         self._messages: Iterator[Any] = iter(())
 
@@ -38,6 +39,12 @@ class SpoutHost(Host):
         for count, message in enumerate(self._messages, 1):
             if message is None:
                 return "idle"
+            has_position = isinstance(message, Message) and message.position is not None
+            if has_position is not self._gives_positions:
+                # A message without one, among some with one, would be read again after a kill and count twice.
+                if self._gives_positions is not None:
+                    raise Mistake("some of its messages have a position and some do not; give each one a position")
+                self._gives_positions = has_position
             try:
                 pieces.append(self._encode(message) if isinstance(message, Message) else encode_any(message))
             except (TypeError, ValueError) as error:
