@@ -202,8 +202,8 @@ class Ledger final : public CommittingBolt {
 };
 
 template <class Kind>
-Registration bolt_type(std::string name, const Shape& shape) {
-  return Registration({.name = std::move(name),
+Registration bolt_type(const char* name, const Shape& shape) {
+  return Registration({.name = name,
                        .section = Section::bolts,
                        .describe = [shape](const Proposal&) { return shape; },
                        .create = construct<Kind>});

@@ -52,7 +52,7 @@ class World::Process final : public Environment, public std::enable_shared_from_
       connection->ends[1].owner = weak_from_this();
       Link& link = links_[peer];
       link.connection = connection;
-      for (Frame& frame : std::exchange(link.unsent, {})) transmit(link, std::move(frame));
+      for (const Frame& frame : std::exchange(link.unsent, {})) transmit(link, frame);
       for (Frame& frame : std::exchange(connection->ends[1].unread, {})) arrive(connection, 1, std::move(frame));
       if (connection->ends[1].cut) hang_up(connection, 1);
     }
@@ -76,7 +76,7 @@ class World::Process final : public Environment, public std::enable_shared_from_
   void send(WorkerId to, Frame frame) override {
     world_.auditor_.see(epoch_, frame, world_.layout_.task(frame.header().from).component == nullptr);
     Link& link = links_.at(to);
-    link.connection ? transmit(link, std::move(frame)) : link.unsent.push_back(std::move(frame));
+    link.connection ? transmit(link, frame) : link.unsent.push_back(std::move(frame));
   }
 
   void link(WorkerId to) override {
@@ -125,7 +125,7 @@ class World::Process final : public Environment, public std::enable_shared_from_
     });
   }
 
-  void transmit(const Link& link, Frame frame) {
+  void transmit(const Link& link, const Frame& frame) {
     const size_t side = 1 - link.side;
     world_.later(link.connection->ends[side].incoming,
                  [&dice = world_.dice_, connection = link.connection, side, frame] {
