@@ -33,7 +33,8 @@ bool Isolation::is_in_doubt(const Case& failed) const {
 }
 
 bool Isolation::has_witness(const Case& failed) const {
-  return failed.was_dead || failed.witnesses > 0 || (input_ended_ && failed.last.last_success != Instant{});
+  return failed.was_dead || failed.witnesses > 0 ||
+         (input_ended_ && (acked_before_resume_ || failed.last.last_success != Instant{}));
 }
 
 uint32_t Isolation::company_of(const Case& failed) const {
@@ -49,7 +50,7 @@ void Isolation::record(MessageNumber number, Failure failure, bool alone) {
 
   Case& failed = cases_[number];
   // Failures in an outage that is over say nothing of the message, and the next outage must not find it half condemned.
-  const bool is_newcomer = failed.attempts++ == 0 || (failed.outage && *failed.outage < outages_over_);
+  const bool is_newcomer = failed.attempts++ == 0 || failed.outages_before < outages_over_;
   if (is_newcomer) {
     failed.witnesses = 0;
     failed.first_failure = streak.newest = failure.at;
@@ -62,7 +63,8 @@ void Isolation::record(MessageNumber number, Failure failure, bool alone) {
   failed.company = failed.was_dead ? 0 : company_of(failed);
 
   outage_ = looks_like_outage(failed);
-  failed.outage = outage_ ? std::optional(outages_over_) : std::nullopt;
+  failed.amid_outage = outage_ || (failed.company > 0 && failed.attempts > 2 && failed.witnesses == 0);
+  failed.outages_before = outages_over_;
   if (outage_ || is_newcomer)
     failed.strikes = 1;
   else if (!is_in_doubt(failed))
@@ -96,7 +98,7 @@ bool Isolation::note_success(MessageNumber first, size_t count) {
   for (auto open = cases_.lower_bound(first); open != cases_.end() && open->first < first + count;) {
     had_failed |= open->second.attempts > 0;
     // Only now is it certain that this was an outage, and not a long run of bad records.
-    if (open->second.outage == outages_over_) ++outages_over_;
+    if (open->second.amid_outage && open->second.outages_before == outages_over_) ++outages_over_;
     open = cases_.erase(open);
   }
   outage_ = false;

@@ -7,6 +7,7 @@
 // it first failed, and that is not failing everything.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -31,7 +32,8 @@ class Isolation {
     uint32_t company = 0;    // other messages that had begun to fail since that task's last success
     bool suspect = false;
     bool was_dead = false;
-    std::optional<uint32_t> outage;  // which one its last failure seemed to be part of
+    bool amid_outage = false;     // as its last failure seemed to be
+    uint32_t outages_before = 0;  // how many were over by then
   };
 
   explicit Isolation(std::optional<uint32_t> max_attempts) : max_attempts_(max_attempts) {}
@@ -50,6 +52,11 @@ class Isolation {
   void note_death(MessageNumber number);
   // With no more input to probe with, a task's earlier acks have to serve as the evidence.
   void note_end_of_input() { input_ended_ = true; }
+  // So do those from before a resume, which no task remembers.
+  void note_acks_before_resume() { acked_before_resume_ = true; }
+  // Sources that share tasks share their outages, and any of them may be the one to see it end.
+  uint32_t outages_over() const { return outages_over_; }
+  void note_outages_over(uint32_t count) { outages_over_ = std::max(outages_over_, count); }
 
   void schedule(MessageNumber number, Instant due);
   // For a retry that its bolt asked for: it is no suspect for that.
@@ -93,6 +100,7 @@ class Isolation {
   Queue replays_;
   Queue suspects_;
   bool input_ended_ = false;
+  bool acked_before_resume_ = false;
 
   size_t trial_size_ = 1;
   size_t trial_ceiling_ = SIZE_MAX;

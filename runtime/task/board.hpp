@@ -74,6 +74,7 @@ struct SourceBoard {
   Cell<RootId> solo_root;
   Cell<Instant> wants_trial_since;  // the clock's epoch if it does not; other sources give way
   Cell<Instant> hopeless_since;     // likewise; see Isolation::is_hopeless
+  Cell<uint32_t> outages_over;
   Cell<Holdup> holdup;
   TextCell<400> last_failure;
   Cell<bool> has_traced_message;

@@ -51,6 +51,7 @@ Source::Source(Task& task, const Inheritance& inheritance, const command::Begin&
 void Source::restore(const SavedSource& saved) {
   board_.emitted.add(saved.emitted);
   board_.acked.add(saved.acked);
+  if (saved.acked > 0) isolation_.note_acks_before_resume();
   board_.dead.add(saved.dead);
   verdicts_.restore(saved.notes, saved.first);
   for (Reader messages(saved.messages); !messages.done();) {
@@ -110,6 +111,7 @@ void Source::begin_step() {
 }
 
 void Source::hear_answers() {
+  for (const TaskId rival : rivals_) isolation_.note_outages_over(*task_.site.board[rival].source.outages_over);
   for (const Frame& frame : answers_) {
     Reader body(frame.body());
     if (frame.header().kind == FrameKind::fail) {
@@ -265,6 +267,7 @@ void Source::publish() {
   const uint64_t fresh = window_.end() - std::exchange(counted_until_, window_.end());
   isolation_.use_probes(fresh);
   board_.emitted.add(fresh);
+  board_.outages_over.set(isolation_.outages_over());
   board_.pending.set(window_.undecided());
   board_.first_undecided.set(window_.first());
   board_.next_number.set(window_.end());
