@@ -55,9 +55,9 @@ std::string trace_request(const Arguments& arguments, int64_t rate, bool every_m
 Topology harmless_topology(const Arguments& arguments) {
   Topology topology = topology_from({{{"FILE", arguments.texts("NAME")}, {"--set", arguments.texts("--set")}}});
   for (ComponentPlan& component : topology.components) {
-    if (component.is_spout() && (component.type->name == "kafka" || component.type->name == "redis"))
+    if (component.shape.consumes_input)
       throw UsageError(component.name +
-                       " would take messages from its group; submit the topology, and trace it by name");
+                       " would take messages from their other readers; submit the topology, and trace it by name");
     if (component.shape.role != Role::committing_bolt || !component.shape.streams.empty()) continue;
     component.type = find_component_type(Section::bolts, "discard");
     component.shape = {};

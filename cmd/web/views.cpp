@@ -51,16 +51,10 @@ Response status_view(const RunFolder& folder) {
 }
 
 Response dead_letters_view(const RunFolder& folder) {
-  struct Enough {};
   Json letters = Json::array();
-  if (!Store::exists(folder.store_file())) return json_response(dump(letters));
-  try {
-    Store(folder.store_file()).visit_dead_letters([&](const StoredDeadLetter& stored) {
+  if (Store::exists(folder.store_file()))
+    for (const StoredDeadLetter& stored : Store(folder.store_file()).dead_letters({}, most_dead_letters))
       letters.push_back(describe(stored));
-      if (letters.size() == most_dead_letters) throw Enough();
-    });
-  } catch (const Enough&) {  // NOLINT(bugprone-empty-catch): there may be millions
-  }
   return json_response(dump(letters));
 }
 

@@ -20,7 +20,7 @@ Coordinator::Coordinator(const Layout& layout, Board& board, Cluster& cluster)
     : layout_(layout),
       board_(board),
       cluster_(cluster),
-      workers_(layout.worker_count()),
+      workers_(layout.workers().size()),
       rounds_(layout, cluster),
       blame_(layout, board),
       progress_(layout, board, cluster.now()) {}

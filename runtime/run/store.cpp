@@ -108,6 +108,10 @@ void Store::drop(std::span<const std::string> components) {
   });
 }
 
+std::vector<StoredDeadLetter> Store::dead_letters(DeadLetterId after, size_t most) const {
+  return tables_->read_dead_letters(after, most, /*only_marked=*/false);
+}
+
 std::vector<Retry> Store::retries(DeadLetterId after, size_t most) const {
   std::vector<Retry> marked;
   for (StoredDeadLetter& stored : tables_->read_dead_letters(after, most, /*only_marked=*/true))
@@ -118,7 +122,7 @@ std::vector<Retry> Store::retries(DeadLetterId after, size_t most) const {
 void Store::visit_dead_letters(const std::function<void(const StoredDeadLetter&)>& visit) const {
   constexpr size_t page_size = 64;
   for (DeadLetterId after{};;) {
-    const auto page = tables_->read_dead_letters(after, page_size, /*only_marked=*/false);
+    const auto page = dead_letters(after, page_size);
     for (const StoredDeadLetter& stored : page) visit(stored);
     if (page.size() < page_size) return;
     after = page.back().id;

@@ -56,7 +56,9 @@ class Store {
   void drop(std::span<const std::string> components);
 
   uint64_t dead_letter_count() const;
-  // Those that `dead-letters --retry` has marked, oldest first, up to `most` with ids above `after`.
+  // Oldest first, up to `most` with ids above `after`.
+  std::vector<StoredDeadLetter> dead_letters(DeadLetterId after, size_t most) const;
+  // The same, of those that `dead-letters --retry` has marked.
   std::vector<Retry> retries(DeadLetterId after, size_t most) const;
   // Oldest first. No transaction is open during a visit, so a slow reader holds nothing up.
   void visit_dead_letters(const std::function<void(const StoredDeadLetter&)>& visit) const;

@@ -31,8 +31,9 @@ struct Shape {
   std::optional<Duration> tick;
   bool checks_input = false;  // call CommittingBolt::check()
 
-  bool finite = false;         // a spout whose input ends
-  std::optional<double> rate;  // a spout's messages a second, over all its tasks
+  bool finite = false;          // a spout whose input ends
+  std::optional<double> rate;   // a spout's messages a second, over all its tasks
+  bool consumes_input = false;  // what the spout reads is gone for other readers, as in a consumer group
 
   std::string single_task_reason;  // if set, a parallelism above 1 is refused in these words
   bool rescalable = true;          // it can resume from the saved states of another number of tasks

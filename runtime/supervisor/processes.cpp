@@ -106,7 +106,7 @@ Processes::Processes(asio::io_context& io, const Layout& layout, const RunInfo& 
     : io_(io), layout_(layout), run_(run), board_(board), lock_fd_(lock_fd), owner_(owner), secret_(32, '\0') {
   if (getentropy(secret_.data(), secret_.size()) != 0) throw Error(with_errno("cannot make the run's secret"));
   supervisor_pid = getpid();
-  std::generate_n(std::back_inserter(listeners_), layout.worker_count(), net::Listener::open);
+  std::generate_n(std::back_inserter(listeners_), layout.workers().size(), net::Listener::open);
 }
 
 Processes::~Processes() {

@@ -36,7 +36,6 @@ class Layout {
   std::vector<TaskId> tasks_of(const ComponentPlan& component) const;
   const std::vector<TaskId>& ackers() const { return ackers_; }
 
-  size_t worker_count() const { return workers_.size(); }
   const std::vector<WorkerId>& workers() const { return worker_ids_; }
   const std::vector<TaskId>& tasks_of(WorkerId worker) const { return workers_.at(number_of(worker)); }
   // "words:0, words:1"

@@ -233,10 +233,10 @@ void World::die(const std::shared_ptr<Process>& process, const Death& death) {
 
 void World::kill(WorkerId worker) { die(processes_[worker], {"was killed by SIGKILL", true}); }
 
-void World::kill_any_worker() { kill(static_cast<WorkerId>(dice_.below(layout_.worker_count()))); }
+void World::kill_any_worker() { kill(static_cast<WorkerId>(dice_.below(layout_.workers().size()))); }
 
 void World::break_any_link() {
-  if (const auto process = processes_[static_cast<WorkerId>(dice_.below(layout_.worker_count()))])
+  if (const auto process = processes_[static_cast<WorkerId>(dice_.below(layout_.workers().size()))])
     process->break_any_link();
 }
 

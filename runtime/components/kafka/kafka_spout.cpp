@@ -147,6 +147,7 @@ Shape describe_spout(const Proposal& proposal) {
   return {.role = Role::spout,
           .streams = {RecordFormat::describe(proposal)},
           .rate = options.has("rate") ? std::optional(options.number("rate")) : std::nullopt,
+          .consumes_input = true,
           .identity = {{"topic", fmt::to_string(fmt::join(topics, ","))}, {"group", options.text("group")}}};
 }
 

@@ -133,6 +133,7 @@ Shape describe_spout(const Proposal& proposal) {
   return {.role = Role::spout,
           .streams = {{std::string(default_stream), fields}},
           .rate = options.has("rate") ? std::optional(options.number("rate")) : std::nullopt,
+          .consumes_input = true,
           .identity = {{"stream", options.text("stream")}, {"group", options.text("group")}}};
 }
 
