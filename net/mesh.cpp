@@ -20,6 +20,17 @@ constexpr std::string_view refusal = "stormlite: this port carries a topology's 
 
 tcp::endpoint loopback(uint16_t port) { return {asio::ip::address_v4::loopback(), port}; }
 
+// A machine's default congestion control may pace what is sent, as BBR does. On loopback that only costs a timer for
+// each segment, a third of a link's speed. Every kernel has Reno and lets anyone choose it. Accepted sockets inherit
+// both options from their listener.
+template <class Socket>
+void open_unpaced(Socket& socket) {
+  constexpr std::string_view reno = "reno";
+  socket.open(tcp::v4());
+  socket.set_option(tcp::no_delay(true));
+  setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_CONGESTION, reno.begin(), reno.size());
+}
+
 // Takes the same time wherever the two differ.
 bool is_same_secret(std::string_view offered, std::string_view secret) {
   unsigned difference = 0;
@@ -37,7 +48,10 @@ struct Mesh::Caller {
 
 Listener Listener::open() {
   asio::io_context io;
-  tcp::acceptor acceptor(io, loopback(0), false);
+  tcp::acceptor acceptor(io);
+  open_unpaced(acceptor);
+  acceptor.bind(loopback(0));
+  acceptor.listen();
   const uint16_t port = acceptor.local_endpoint().port();
   return {acceptor.release(), port};
 }
@@ -60,9 +74,9 @@ void Mesh::expect(Peer peer) { new_link(peer); }
 // The peer's listener is always there, so on loopback this does not wait.
 void Mesh::connect(Peer peer, uint16_t port, std::string_view greeting) {
   tcp::socket socket(io_);
+  open_unpaced(socket);
   socket.connect(loopback(port));
   fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
-  socket.set_option(tcp::no_delay(true));
   asio::write(socket, asio::buffer(terms_.secret + std::string(greeting)));
   new_link(peer).attach(std::move(socket));
 }
@@ -104,7 +118,6 @@ void Mesh::judge(Caller& caller, bool complete) {
   // A caller with the secret that is not let in has died since, or has called a predecessor.
   const std::optional<Peer> peer = owner_.identify(std::string_view(caller.heard).substr(terms_.secret.size()));
   if (!peer || links_.at(*peer)->was_attached()) return;
-  caller.socket.set_option(tcp::no_delay(true));
   links_.at(*peer)->attach(std::move(caller.socket));
 }
 

@@ -2,9 +2,45 @@
 
 namespace stormlite {
 
-void Ledger::update_early(Serial serial, Edges edges) {
-  values_.extend_to(serial + 1);
-  values_[serial] ^= edges;
+void Ledger::open(SerialRun attempts, Edges edges) {
+  if (attempts.end() <= opened_below_) return;
+  if (attempts.first > opened_below_) pass_over_below(attempts.first);
+  values_.extend_to(attempts.end());
+  const auto always = [](Edges /*value*/) { return true; };
+  while (!early_failures_.empty() && early_failures_.begin()->first < attempts.end()) {
+    auto early = early_failures_.extract(early_failures_.begin());
+    add(std::exchange(opened_below_, early.key() + 1), early.key(), edges, always);
+    values_[early.key()] = Edges::none;
+    verdicts_.failed.emplace_back(early.key(), std::move(early.mapped()));
+  }
+  add(std::exchange(opened_below_, attempts.end()), attempts.end(), edges, always);
+}
+
+void Ledger::update(SerialRun attempts, Edges edges) {
+  const auto is_undecided = [](Edges value) { return value != Edges::none; };
+  add(std::max(attempts.first, values_.first()), std::min(attempts.end(), opened_below_), edges, is_undecided);
+
+  values_.extend_to(attempts.end());
+  for (Serial early = std::max(attempts.first, opened_below_); early < attempts.end(); ++early) values_[early] ^= edges;
+}
+
+// XORs the edges into each value that counts, and notes the stretches that this brings to zero.
+template <class Counts>
+void Ledger::add(Serial first, Serial end, Edges edges, Counts counts) {
+  Serial zero_from = first;
+  for (Serial serial = first; serial < end; ++serial) {
+    Edges& value = values_[serial];
+    if (counts(value) && (value ^= edges) == Edges::none) continue;
+    if (zero_from < serial) complete(zero_from, serial);
+    zero_from = serial + 1;
+  }
+  if (zero_from < end) complete(zero_from, end);
+}
+
+void Ledger::complete(Serial first, Serial end) {
+  std::vector<SerialRun>& runs = verdicts_.complete;
+  if (runs.empty() || runs.back().end() != first) runs.push_back({first, 0});
+  runs.back().count += end - first;
 }
 
 void Ledger::pass_over_below(Serial serial) {
@@ -20,14 +56,6 @@ void Ledger::fail(Serial serial, Failure failure) {
     values_[serial] = Edges::none;
     verdicts_.failed.emplace_back(serial, std::move(failure));
   }
-}
-
-bool Ledger::fail_if_failed_early(Serial serial) {
-  auto early = early_failures_.extract(serial);
-  if (!early) return false;
-  values_[serial] = Edges::none;
-  verdicts_.failed.emplace_back(serial, std::move(early.mapped()));
-  return true;
 }
 
 void Ledger::forget_below(Serial serial) {

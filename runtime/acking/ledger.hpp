@@ -25,20 +25,8 @@ class Ledger {
   explicit Ledger(Serial first = 0) : values_(first), opened_below_(first) {}
 
   // Attempts open in order. Any that are passed over belong to another acker.
-  void open(Serial serial, Edges edges) {
-    if (serial < opened_below_) return;
-    if (serial > opened_below_) pass_over_below(serial);
-    opened_below_ = serial + 1;
-    if (serial == values_.end()) values_.push_back(Edges::none);
-    if (!early_failures_.empty() && fail_if_failed_early(serial)) return;
-    add(serial, edges);
-  }
-
-  void update(Serial serial, Edges edges) {
-    if (serial >= opened_below_) return update_early(serial, edges);
-    if (is_pending(serial)) add(serial, edges);
-  }
-
+  void open(SerialRun attempts, Edges edges);
+  void update(SerialRun attempts, Edges edges);
   void fail(Serial serial, Failure failure);
 
   // The source has given up every attempt below this one, and wants no verdict on them.
@@ -66,18 +54,10 @@ class Ledger {
   };
 
   bool is_pending(Serial serial) const { return serial >= values_.first() && values_[serial] != Edges::none; }
-  [[gnu::always_inline]] void add(Serial serial, Edges edges) {
-    values_[serial] ^= edges;
-    if (values_[serial] != Edges::none) return;
-    auto& runs = verdicts_.complete;
-    if (!runs.empty() && runs.back().end() == serial)
-      ++runs.back().count;
-    else
-      runs.push_back({serial, 1});
-  }
-  void update_early(Serial serial, Edges edges);
+  template <class Counts>
+  void add(Serial first, Serial end, Edges edges, Counts counts);
+  void complete(Serial first, Serial end);
   void pass_over_below(Serial serial);
-  bool fail_if_failed_early(Serial serial);
 
   SlidingArray<Edges> values_;
   Serial opened_below_;

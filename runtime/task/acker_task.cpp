@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/acking/ledger.hpp"
+#include "runtime/task/updates.hpp"
 #include "runtime/tuple/pack.hpp"
 
 namespace stormlite {
@@ -22,18 +23,14 @@ class AckerTask final : public Task {
   void receive(const FrameHeader& header, Frame frame) override {
     Reader body(frame.body());
     tracer.begin_step();
-    if (header.kind == FrameKind::opens) {
-      Ledger& ledger = ledger_of(header.from);
-      Serial serial = body.get<Serial>();
-      check_lead(header.from, serial);
-      for (; !body.done(); ++serial) {
-        const auto edges = body.get<Edges>();
-        ledger.open(serial, edges);
-        if (tracer.on()) [[unlikely]]
-          trace(header.from, serial, edges, header.from);
-      }
-    } else if (header.kind == FrameKind::acks) {
-      receive_acks(body, header.from);
+    if (header.kind == FrameKind::opens || header.kind == FrameKind::acks) {
+      for_each_update(frame.body(), [&](RootId first, uint64_t count, Edges edges) {
+        if (!tracer.on()) return update(header, first, count, edges);
+        for (uint64_t root = number_of(first); root < number_of(first) + count; ++root) {
+          update(header, RootId{root}, 1, edges);
+          trace(RootId{root}, edges, header.from);
+        }
+      });
     } else if (header.kind == FrameKind::fail) {
       const auto root = body.get<RootId>();
       ledger_of(source_of(root)).fail(serial_of(root), unpacked<Failure>(body.rest()));
@@ -48,38 +45,18 @@ class AckerTask final : public Task {
     return *ledgers_[number_of(source)];
   }
 
-  Serial lead_limit(TaskId source) { return *site.board[source].source.next_serial + furthest_lead; }
-  void check_lead(TaskId source, Serial serial) {
-    if (serial >= lead_limit(source)) throw_malformed("a root names no attempt");
+  void update(const FrameHeader& header, RootId first, uint64_t count, Edges edges) {
+    Ledger& ledger = ledger_of(source_of(first));
+    const SerialRun attempts{serial_of(first), count};
+    if (attempts.end() > *site.board[source_of(first)].source.next_serial + furthest_lead)
+      throw_malformed("a root names no attempt");
+    header.kind == FrameKind::opens ? ledger.open(attempts, edges) : ledger.update(attempts, edges);
   }
 
-  void trace(TaskId source, Serial serial, Edges edges, TaskId from) {
-    const Ledger& ledger = ledger_of(source);
-    if (const RootId root = root_of(source, serial); tracer.follows(root) && ledger.counted(serial))
+  void trace(RootId root, Edges edges, TaskId from) {
+    const Ledger& ledger = ledger_of(source_of(root));
+    if (const Serial serial = serial_of(root); tracer.follows(root) && ledger.counted(serial))
       tracer.note({root, report::TraceStep::Kind::ledger, edges, number_of(ledger.value(serial)), from});
-  }
-
-  void receive_acks(Reader body, TaskId from) {
-    TaskId source{};
-    Ledger* ledger = nullptr;
-    Serial serial = 0;
-    Serial limit = 0;
-    while (!body.done()) {
-      const auto distance = body.get<uint8_t>();
-      serial += distance;
-      if (distance == 0) {
-        const auto root = body.get<RootId>();
-        source = source_of(root);
-        ledger = &ledger_of(source);
-        limit = lead_limit(source);
-        serial = serial_of(root);
-      }
-      if (serial >= limit) throw_malformed("a root names no attempt");
-      const auto edges = body.get<Edges>();
-      ledger->update(serial, edges);
-      if (tracer.on()) [[unlikely]]
-        trace(source, serial, edges, from);
-    }
   }
 
   void work() override {

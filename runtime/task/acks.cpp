@@ -28,7 +28,7 @@ void Acks::fail(std::span<const RootId> roots, Failure failure) {
   failure.error.resize(std::min(failure.error.size(), longest_error));
   failure.task = task_.plan.id;
   failure.at = stamp_ + Duration(1);
-  stamp_ += Duration(2);
+  set_stamp(stamp_ + Duration(2));
   task_.board.failed.add(1);
   task_.board.last_error.set(failure.error);
 
@@ -46,8 +46,8 @@ void Acks::fail(std::span<const RootId> roots, Failure failure) {
     Buffer frame = new_frame();
     frame.put(root);
     frame.append(packed(failure));
-    task_.send(FrameKind::fail, task_.site.layout.ackers()[acker_for(serial_of(root), frames_.size())],
-               std::move(frame));
+    const std::vector<TaskId>& ackers = task_.site.layout.ackers();
+    task_.send(FrameKind::fail, ackers[acker_for(serial_of(root), ackers.size())], std::move(frame));
   }
 }
 
@@ -59,23 +59,14 @@ void Acks::watch(TaskId source) {
   abandoned_below_ = tracked ? &task_.site.board[source].source.abandoned_below : &nothing_abandoned_;
 }
 
-void Acks::put_in_full(Buffer& frame) const {
-  if (frame.empty()) frame.extend(sizeof(FrameHeader));
-  store(store(store(frame.extend(1 + sizeof root_ + sizeof edges_), uint8_t{0}), root_), edges_);
-}
-
-void Acks::send(size_t acker) {
-  auto& [frame, previous] = frames_[acker];
-  const size_t size = frame.size();
-  task_.send(FrameKind::acks, task_.site.layout.ackers()[acker], std::exchange(frame, {}));
-  frame.reserve(size);
-  previous = RootId::untracked;
+void Acks::note_success(RootId root) {
+  if (root == failed_root_) return;
+  if (task_.board.successes.note(root, stamp_)) --successes_to_note_;
 }
 
 void Acks::flush() {
   start_root(RootId::untracked);
-  for (size_t acker = 0; acker < frames_.size(); ++acker)
-    if (!frames_[acker].frame.empty()) send(acker);
+  updates_.flush();
 }
 
 }  // namespace stormlite

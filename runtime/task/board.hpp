@@ -84,12 +84,15 @@ struct SourceBoard {
 // A task's last success, for telling a bad record from an outage. Acks of the message under suspicion do not count.
 class Successes {
  public:
-  void note(RootId root, Instant time) {
-    if (root != *root_) {
+  // False if the last success was of the same attempt.
+  bool note(RootId root, Instant time) {
+    const bool is_another = root != *root_;
+    if (is_another) {
       earlier_.set(*last_);
       root_.set(root);
     }
     last_.set(time);
+    return is_another;
   }
   Instant last_other_than(RootId root) const { return root == *root_ ? *earlier_ : *last_; }
   void retract(RootId root) {

@@ -31,8 +31,6 @@ class BoltTask final : public Task, private BoltOutput {
  private:
   // The bundle in hand, which a slice of work can leave half done.
   struct Bundle {
-    RootId root = RootId::untracked;
-    Edges edge = Edges::none;
     Reader tuples;
     bool failed = false;
     bool held = false;
@@ -68,7 +66,7 @@ class BoltTask final : public Task, private BoltOutput {
   bool execute_front_frame() {
     if (!frame_begun_) {
       const Inbox::Arrival& arrival = inbox_.front();
-      bundles_ = Reader(arrival.frame.body());
+      bundles_.start(arrival.frame.body());
       input_ = {.stream = arrival.header.input, .sender = arrival.header.from};
       frame_begun_ = true;
     }
@@ -87,22 +85,22 @@ class BoltTask final : public Task, private BoltOutput {
   }
 
   void open_bundle() {
-    const BundleHeader header = take_bundle_header(bundles_, joined_);
-    bundle_ = {header.root, header.edge, Reader(bundles_.take(header.size()))};
-    if (acks_.is_abandoned(header.root) && joined_.empty()) bundle_.tuples = Reader();
+    bundle_ = {Reader(bundles_.next())};
+    if (acks_.is_abandoned(root()) && has_one_root()) bundle_.tuples = Reader();
     if (tracer.on() && !bundle_.tuples.done()) [[unlikely]]
-      trace_bundle(header);
+      trace_bundle();
   }
 
+  RootId root() const { return bundles_.anchor().root; }
+  bool has_one_root() const { return bundles_.other_anchors().empty(); }
+
   // A traced bundle is sent on by itself, so that what it emitted and acked can be told from its neighbours' doings.
-  void trace_bundle(const BundleHeader& last) {
-    const auto trace = [&](const BundleHeader& header) {
-      if (!tracer.follows(header.root)) return;
+  void trace_bundle() {
+    bundles_.for_each_anchor([&](Anchor anchor) {
+      if (!tracer.follows(anchor.root)) return;
       if (!std::exchange(bundle_.traced, true)) flush();
-      tracer.note(header.root, report::TraceStep::Kind::receive, header.edge);
-    };
-    std::ranges::for_each(joined_, trace);
-    trace(last);
+      tracer.note(anchor.root, report::TraceStep::Kind::receive, anchor.edge);
+    });
   }
 
   void execute() {
@@ -126,16 +124,15 @@ class BoltTask final : public Task, private BoltOutput {
   void ack_bundle() {
     if (bundle_.traced) [[unlikely]]
       router_.flush();
-    if (bundle_.failed || bundle_.root == RootId::untracked) return;
-    acks_.ack(bundle_.root, bundle_.edge, !bundle_.held);
-    for (const BundleHeader& other : joined_) acks_.ack(other.root, other.edge, !bundle_.held);
+    if (bundle_.failed || root() == RootId::untracked) return;
+    bundles_.for_each_anchor([&](Anchor anchor) { acks_.ack(anchor.root, anchor.edge, !bundle_.held); });
     if (bundle_.traced) [[unlikely]]
       acks_.flush();
   }
 
   std::span<const RootId> input_roots() {
-    roots_.assign(1, bundle_.root);
-    for (const BundleHeader& other : joined_) roots_.push_back(RootId{other.root});
+    roots_.clear();
+    bundles_.for_each_anchor([&](Anchor anchor) { roots_.push_back(anchor.root); });
     return {roots_.data(), roots_.size()};
   }
 
@@ -153,9 +150,8 @@ class BoltTask final : public Task, private BoltOutput {
 
   template <class Tuple>
   void send_anchored(StreamId stream, const Tuple& tuple) {
-    const RootId root = executing_ ? bundle_.root : RootId::untracked;
-    const Edges made = router_.send(stream, tuple, root);
-    acks_.add(root, made);
+    const RootId tree = executing_ ? root() : RootId::untracked;
+    acks_.add(tree, router_.send(stream, tuple, tree));
   }
 
   void send_anchored(const Emission& emission, std::span<const RootId> roots) {
@@ -167,14 +163,14 @@ class BoltTask final : public Task, private BoltOutput {
 
   void emit_values(StreamId stream, std::span<const Value> values) override {
     router_.check(stream, values.size());
-    if (joined_.empty()) [[likely]]
+    if (has_one_root()) [[likely]]
       return send_anchored(stream, LooseTuple(values));
     emit_as({encode(scratch_, values), stream});
   }
 
   void emit_tuple(StreamId stream, TupleView tuple) override {
     router_.check(stream);
-    if (joined_.empty()) [[likely]]
+    if (has_one_root()) [[likely]]
       return send_anchored(stream, EncodedTuple(tuple));
     emit_as({tuple, stream});
   }
@@ -220,9 +216,8 @@ class BoltTask final : public Task, private BoltOutput {
   Acks acks_{*this};
   HeldTuples held_{*this, acks_};
 
-  Reader bundles_;
+  BundleReader bundles_;
   Bundle bundle_;
-  std::vector<BundleHeader> joined_;  // the other roots of the bundle in hand
   Input input_;
   std::optional<Held> input_held_;
   Roots roots_;

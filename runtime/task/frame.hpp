@@ -11,11 +11,11 @@ namespace stormlite {
 inline constexpr size_t max_frame_bytes = 2 * max_tuple_bytes;
 
 enum class FrameKind : uint16_t {
-  tuples,    // sender to subscriber: bundles
+  tuples,    // sender to subscriber: see bundles.hpp
   end,       // sender to subscriber: an Ending
   credit,    // subscriber to sender: a Credit
-  opens,     // source to acker: the first Serial, then Edges for each attempt
-  acks,      // bolt to acker: for each root its distance from the one before (u8; if 0, the RootId follows), and Edges
+  opens,     // source to acker: see updates.hpp
+  acks,      // bolt to acker: likewise
   fail,      // bolt to acker, and acker to source: a RootId and a packed Failure
   complete,  // acker to source: SerialRuns
   verdicts,  // source to committing bolt: Verdicts
@@ -50,42 +50,6 @@ struct Credit {
   uint64_t consumed;  // bytes, since the last Credit
   uint64_t window;
 };
-
-// Consecutive tuples of one tree that go to one task travel as a bundle, and share one edge.
-struct [[gnu::packed]] BundleHeader {
-  RootId root;
-  Edges edge;
-  uint32_t size_and_flags;
-
-  // A tuple with several roots is an empty `joined` bundle for each but the last, whose bundle is `shared`.
-  static constexpr uint32_t joined = 1U << 31;
-  static constexpr uint32_t shared = 1U << 30;
-  uint32_t size() const { return size_and_flags & (shared - 1); }
-};
-
-// Returns the header of the next bundle that has tuples, and puts those of its other roots in `joined`.
-inline BundleHeader take_bundle_header(Reader& bundles, std::vector<BundleHeader>& joined) {
-  joined.clear();
-  auto header = bundles.get<BundleHeader>();
-  for (; (header.size_and_flags & BundleHeader::joined) != 0; header = bundles.get<BundleHeader>())
-    joined.push_back(header);
-  return header;
-}
-
-// In a bundle each tuple follows its length: one byte, or this byte and a u32.
-inline constexpr uint8_t long_tuple = 255;
-
-inline size_t framed_size(size_t tuple_bytes) { return tuple_bytes + (tuple_bytes < long_tuple ? 1 : 5); }
-
-inline char* put_tuple_length(char* to, size_t tuple_bytes) {
-  if (tuple_bytes < long_tuple) return store(to, static_cast<uint8_t>(tuple_bytes));
-  return store(store(to, long_tuple), static_cast<uint32_t>(tuple_bytes));
-}
-
-inline TupleView take_tuple(Reader& bundle) {
-  const auto length = bundle.get<uint8_t>();
-  return TupleView(bundle.take(length < long_tuple ? length : bundle.get<uint32_t>()));
-}
 
 // One step of the stream that tells committing bolts what to apply, and in which order.
 struct Verdict {

@@ -29,21 +29,24 @@ Router::Router(Task& task) : task_(task), edge_ids_(task.site.environment.edge_i
 void Router::add_route(const ComponentPlan& subscriber, size_t input) {
   const Layout& layout = task_.site.layout;
   const InputPlan& plan = subscriber.inputs[input];
-  Route route{plan.grouping, plan.key_fields};
+  std::vector<Channel*> channels;
   std::vector<Channel*> local;
   for (const TaskId to : layout.tasks_of(subscriber)) {
     Channel* channel = channels_.emplace_back(new Channel{.to = to, .input = input}).get();
-    route.channels.push_back(channel);
+    channels.push_back(channel);
     if (layout.task(to).worker == task_.plan.worker) local.push_back(channel);
   }
-  if (plan.grouping == Grouping::local_or_shuffle && !local.empty()) route.channels = local;
+  if (plan.grouping == Grouping::local_or_shuffle && !local.empty()) channels = local;
   if (plan.grouping == Grouping::global || (plan.grouping == Grouping::fields && plan.key_fields.empty()))
-    route.channels.resize(1);
-  route.turn = task_.plan.index + route.channels.size() - 1;
-  route.turn %= route.channels.size();
+    channels.resize(1);
   OutStream& stream = streams_.at(number_of(plan.stream));
   stream.direct = plan.grouping == Grouping::direct;
-  stream.routes.push_back(std::move(route));
+  if (plan.grouping == Grouping::all) {
+    for (Channel* channel : channels) stream.routes.push_back({plan.grouping, {}, {channel}});
+  } else {
+    const size_t turn = (task_.plan.index + channels.size() - 1) % channels.size();
+    stream.routes.push_back({plan.grouping, plan.key_fields, channels, turn});
+  }
 }
 
 void Router::check(StreamId stream, std::optional<size_t> fields, std::optional<TaskId> direct_to) const {
@@ -83,7 +86,7 @@ std::span<const Edges> Router::send(const Emission& emission, std::span<const Ro
   made_.assign(roots.size(), Edges::none);
   const auto send_to = [&](Channel& channel) {
     if (emission.receivers != nullptr) emission.receivers->push_back(channel.to);
-    if (roots.size() > 1) return append_to_all_roots(channel, tuple, roots);
+    if (roots.size() > 1) return append_to_all_roots(channel, emission.values, roots);
     const Edges made = append(channel, tuple, roots.empty() ? RootId::untracked : roots[0]);
     if (!roots.empty()) made_[0] ^= made;
   };
@@ -93,34 +96,42 @@ std::span<const Edges> Router::send(const Emission& emission, std::span<const Ro
     Channel* channel = direct_channel(emission.stream, *emission.direct_to);
     send_to(channel != nullptr ? *channel : *routes.front().channels.front());
   } else {
-    for (Route& route : routes)
-      for (Channel* channel : choose(route, tuple)) send_to(*channel);
+    for (Route& route : routes) send_to(choose(route, tuple));
   }
   ++emitted_;
   tap_.offer(emission.stream, tuple);
   return made_;
 }
 
-void Router::append_to_all_roots(Channel& channel, const EncodedTuple& tuple, std::span<const RootId> roots) {
-  if (roots.size() * sizeof(BundleHeader) > max_tuple_bytes / 2) throw Error("a tuple has too many anchors");
-  for (size_t root = 0; root < roots.size(); ++root)
-    made_[root] ^= open_bundle(channel, roots[root], BundleHeader::joined);
-  channel.bundle_root = no_bundle;
-  tuple.write(put_tuple_length(channel.frame.extend(framed_size(tuple.size())), tuple.size()));
-  close_tuple(channel, BundleHeader::shared);
+Edges Router::start_run(Channel& channel, RootId root) {
+  start_frame(channel);
+  const Anchor anchor = new_anchor(root);
+  channel.bundles.start_run(anchor);
+  return anchor.edge;
+}
+
+void Router::append_to_all_roots(Channel& channel, TupleView tuple, std::span<const RootId> roots) {
+  if (roots.size() * (1 + sizeof(Anchor)) > max_tuple_bytes / 2) throw Error("a tuple has too many anchors");
+  anchors_.clear();
+  for (size_t root = 0; root < roots.size(); ++root) made_[root] ^= anchors_.emplace_back(new_anchor(roots[root])).edge;
+  start_frame(channel);
+  channel.bundles.add_shared(anchors_, tuple);
+  if (channel.bundles.frame.size() >= channel.frame_limit) send_frame(channel);
 }
 
 void Router::start_frame(Channel& channel) {
-  channel.frame.reserve(std::min(channel.last_frame_bytes, channel.frame_limit) * 9 / 8);
-  channel.frame.extend(sizeof(FrameHeader));
+  Buffer& frame = channel.bundles.frame;
+  if (!frame.empty()) return;
+  frame.reserve(std::min(channel.last_frame_bytes, channel.frame_limit) * 9 / 8);
+  frame.extend(sizeof(FrameHeader));
 }
 
 void Router::send_frame(Channel& channel) {
-  if (task_.tracer.on()) task_.tracer.note_emits(channel.frame.view(), channel.to, channel.input);
-  channel.last_frame_bytes = channel.frame.size();
-  channel.unconsumed += channel.frame.size();
-  channel.bundle_root = no_bundle;
-  task_.send(FrameKind::tuples, channel.to, std::move(channel.frame), channel.input);
+  Buffer frame = channel.bundles.take_frame();
+  if (task_.tracer.on()) task_.tracer.note_emits(frame.view(), channel.to, channel.input);
+  channel.last_frame_bytes = frame.size();
+  channel.unconsumed += frame.size();
+  task_.send(FrameKind::tuples, channel.to, std::move(frame), channel.input);
   update_fullness(channel);
 }
 
@@ -142,7 +153,7 @@ void Router::update_fullness(Channel& channel) {
 
 void Router::flush() {
   for (const auto& channel : channels_)
-    if (!channel->frame.empty()) send_frame(*channel);
+    if (!channel->bundles.frame.empty()) send_frame(*channel);
   task_.board.emitted.add(std::exchange(emitted_, 0));
 }
 

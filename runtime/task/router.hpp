@@ -4,6 +4,7 @@
 // window's worth unconsumed, the sender starts no new work. So nothing ever waits in a socket behind tuples.
 #pragma once
 
+#include "runtime/task/bundles.hpp"
 #include "runtime/task/tap.hpp"
 #include "runtime/task/tuples.hpp"
 
@@ -32,8 +33,7 @@ class Router {
   template <class Tuple>
   [[gnu::always_inline]] Edges send(StreamId stream, const Tuple& tuple, RootId root) {
     Edges made = Edges::none;
-    for (Route& route : streams_[number_of(stream)].routes)
-      for (Channel* channel : choose(route, tuple)) made ^= append(*channel, tuple, root);
+    for (Route& route : streams_[number_of(stream)].routes) made ^= append(choose(route, tuple), tuple, root);
     ++emitted_;
     tap_.offer(stream, tuple);
     return made;
@@ -52,12 +52,8 @@ class Router {
   void peer_replaced(WorkerId peer);
 
  private:
-  static constexpr RootId no_bundle{UINT64_MAX};
-
   struct Channel {
-    Buffer frame;
-    RootId bundle_root = no_bundle;
-    size_t bundle_tuples_at = 0;
+    BundleWriter bundles;
     size_t frame_limit = first_window_bytes / 2;
     bool full = false;
     uint64_t load = 0;  // tuples, for partial_key
@@ -67,11 +63,13 @@ class Router {
     TaskId to{};
     size_t input = 0;
   };
+  // Each tuple takes one channel of each route, so the grouping `all` is a route for each task.
   struct Route {
     Grouping grouping;
     std::vector<size_t> key_fields;
     std::vector<Channel*> channels;  // those that it may choose
     size_t turn = 0;
+    Channel* only = channels.size() == 1 ? channels[0] : nullptr;
   };
   struct OutStream {
     size_t fields;
@@ -80,14 +78,13 @@ class Router {
   };
 
   template <class Tuple>
-  [[gnu::always_inline]] std::span<Channel* const> choose(Route& route, const Tuple& tuple) {
-    const std::span<Channel* const> channels = route.channels;
-    if (channels.size() == 1 || route.grouping == Grouping::all) return channels;
-    if (route.key_fields.empty()) return channels.subspan(take_turn(route), 1);
+  [[gnu::always_inline]] Channel& choose(Route& route, const Tuple& tuple) {
+    if (route.only != nullptr) return *route.only;
+    if (route.key_fields.empty()) return *route.channels[take_turn(route)];
     uint64_t hash = 0;
     for (const size_t field : route.key_fields) hash = hash_value(tuple[field], hash);
-    return channels.subspan(
-        route.grouping == Grouping::fields ? owner_of(hash, channels.size()) : lighter_of_two(route, hash), 1);
+    const size_t tasks = route.channels.size();
+    return *route.channels[route.grouping == Grouping::fields ? owner_of(hash, tasks) : lighter_of_two(route, hash)];
   }
 
   // The next receiver with credit, or else simply the next.
@@ -102,32 +99,20 @@ class Router {
 
   template <class Tuple>
   [[gnu::always_inline]] Edges append(Channel& channel, const Tuple& tuple, RootId root) {
-    const Edges made = root == channel.bundle_root ? Edges::none : open_bundle(channel, root, 0);
-    tuple.write(put_tuple_length(channel.frame.extend(framed_size(tuple.size())), tuple.size()));
-    close_tuple(channel, 0);
-    return made;
-  }
-
-  Edges open_bundle(Channel& channel, RootId root, uint32_t flags) {
-    if (channel.frame.empty()) [[unlikely]]
-      start_frame(channel);
-    const Edges edge = root == RootId::untracked ? Edges::none : edge_ids_.next();
-    store(store(store(channel.frame.extend(sizeof(BundleHeader)), root), edge), flags);
-    channel.bundle_root = root;
-    channel.bundle_tuples_at = channel.frame.size();
-    return edge;
-  }
-
-  void close_tuple(Channel& channel, uint32_t flags) {
-    const auto size = static_cast<uint32_t>(channel.frame.size() - channel.bundle_tuples_at);
-    store(channel.frame.data() + channel.bundle_tuples_at - sizeof size, size | flags);
-    if (channel.frame.size() >= channel.frame_limit) [[unlikely]]
+    Edges made = Edges::none;
+    if (!channel.bundles.continues_run(root)) [[unlikely]]
+      made = start_run(channel, root);
+    made ^= channel.bundles.add(root, tuple);
+    if (channel.bundles.frame.size() >= channel.frame_limit) [[unlikely]]
       send_frame(channel);
+    return made;
   }
 
   void add_route(const ComponentPlan& subscriber, size_t input);
   Channel* direct_channel(StreamId stream, TaskId to) const;
-  void append_to_all_roots(Channel& channel, const EncodedTuple& tuple, std::span<const RootId> roots);
+  Anchor new_anchor(RootId root) { return {root, root == RootId::untracked ? Edges::none : edge_ids_.next()}; }
+  Edges start_run(Channel& channel, RootId root);
+  void append_to_all_roots(Channel& channel, TupleView tuple, std::span<const RootId> roots);
   static void start_frame(Channel& channel);
   void send_frame(Channel& channel);
   void send_end(const Channel& channel);
@@ -140,6 +125,7 @@ class Router {
   std::vector<std::unique_ptr<Channel>> channels_;
   std::vector<OutStream> streams_;
   std::vector<Edges> made_;
+  std::vector<Anchor> anchors_;
   uint64_t emitted_ = 0;
   bool blocked_ = false;
   std::optional<Ending> ending_;

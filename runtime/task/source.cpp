@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include "runtime/task/acks.hpp"
 #include "runtime/tuple/pack.hpp"
 
 namespace stormlite {
@@ -232,24 +231,6 @@ void Source::trace_decision(MessageNumber number, std::string_view outcome) {
   board_.has_traced_message.set(!traced_.empty());
 }
 
-void Source::start_opens(Serial serial) {
-  constexpr Serial most_in_a_frame = 8192;
-  send_opens();
-  const std::vector<TaskId>& ackers = task_.site.layout.ackers();
-  if (tracked_) opens_to_ = ackers[acker_for(serial, ackers.size())];
-  opens_until_ = ackers.size() > 1 ? (serial / acker_block + 1) * acker_block : serial + most_in_a_frame;
-  opens_.extend(sizeof(FrameHeader));
-  opens_.put(serial);
-}
-
-void Source::send_opens() {
-  const size_t size = opens_.size();
-  if (size > 0 && tracked_) task_.send(FrameKind::opens, opens_to_, std::exchange(opens_, {}));
-  opens_.clear();
-  opens_.reserve(size);
-  opens_until_ = 0;
-}
-
 void Source::end_step() {
   if (!tracked_ && window_.flying() > 0) {
     complete({untracked_from_, window_.next_serial() - untracked_from_});
@@ -259,7 +240,7 @@ void Source::end_step() {
   if (!frozen_ && !ended()) release();
   publish();
   router_.flush();
-  send_opens();
+  opens_.flush();
   verdicts_.flush();
 }
 

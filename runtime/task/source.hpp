@@ -7,6 +7,7 @@
 #include "runtime/task/router.hpp"
 #include "runtime/task/sampler.hpp"
 #include "runtime/task/saved_state.hpp"
+#include "runtime/task/updates.hpp"
 
 namespace stormlite {
 
@@ -75,9 +76,7 @@ class Source {
 
   RootId root(Serial serial) const { return tracked_ ? root_of(task_.plan.id, serial) : RootId::untracked; }
   void open(Serial serial, Edges edges) {
-    if (serial >= opens_until_) [[unlikely]]
-      start_opens(serial);
-    opens_.put(edges);
+    if (tracked_) opens_.add(root(serial), edges);
   }
 
   // source.cpp
@@ -89,8 +88,6 @@ class Source {
   void trace_verdict(MessageNumber number, std::string_view verdict);
   void trace_decision(MessageNumber number, std::string_view outcome);
   void launch(MessageNumber number, std::vector<TaskId>* receivers = nullptr);
-  void start_opens(Serial serial);
-  void send_opens();
   void find_room(bool may_launch);
   void publish();
 
@@ -128,9 +125,7 @@ class Source {
   Holdup limit_ = Holdup::none;
   bool frozen_ = false;
 
-  Buffer opens_;
-  Serial opens_until_ = 0;
-  TaskId opens_to_{};
+  UpdateWriter opens_{task_, FrameKind::opens};
   Serial untracked_from_ = 0;
 
   std::vector<Frame> answers_;

@@ -36,38 +36,34 @@ void Stager::stage(const Inbox::Arrival& arrival) {
       staging_.add_frame({arrival.frame.owner, arrival.header.size, arrival.header.input, arrival.header.from});
   const bool checks = task_.plan.component->shape.checks_input;
   Feed* feed = nullptr;
-  const auto shelve = [&](const BundleHeader& header, const char* bundle) {
-    if (feed == nullptr || feed->next.origin.source != source_of(header.root)) feed = &feed_of(source_of(header.root));
-    staging_.add(feed->shelf, serial_of(header.root), bundle, frame);
-    task_.tracer.note(header.root, report::TraceStep::Kind::receive, header.edge);
-    acks_.ack(header.root, header.edge);
-  };
-
-  for (Reader bundles(arrival.frame.body()); !bundles.done();) {
-    const BundleHeader header = take_bundle_header(bundles, joined_);
-    const std::string_view tuples = bundles.take(header.size());
-    const char* bundle = tuples.data() - sizeof header;
-    if (header.root == RootId::untracked) {
-      untracked_.push_back({bundle, frame});
+  for (bundles_.start(arrival.frame.body()); !bundles_.done();) {
+    const std::string_view tuples = bundles_.next();
+    if (bundles_.anchor().root == RootId::untracked) {
+      untracked_.push_back({tuples.begin(), frame});
       ++staging_.frame(frame).entries;
-    } else if (!checks || passes_check(arrival, header, tuples)) {
-      shelve(header, bundle);
-      for (const BundleHeader& other : joined_) shelve(other, bundle);
+    } else if (!checks || passes_check(arrival, tuples)) {
+      bundles_.for_each_anchor([&](Anchor anchor) {
+        const auto [root, edge] = anchor;
+        if (feed == nullptr || feed->next.origin.source != source_of(root)) feed = &feed_of(source_of(root));
+        staging_.add(feed->shelf, serial_of(root), tuples.begin(), frame);
+        task_.tracer.note(root, report::TraceStep::Kind::receive, edge);
+        acks_.ack(root, edge);
+      });
     }
   }
   staging_.release(frame);
   task_.board.crowded.set(staging_.bytes() > staging_budget);
 }
 
-bool Stager::passes_check(const Inbox::Arrival& arrival, const BundleHeader& header, std::string_view tuples) {
+bool Stager::passes_check(const Inbox::Arrival& arrival, std::string_view tuples) {
   CommittingBolt& bolt = applier_.bolt();
   try {
     for (Reader reader(tuples); !reader.done();)
       bolt.check({take_tuple(reader), arrival.header.input, arrival.header.from});
     return true;
   } catch (...) {
-    std::vector<RootId> roots{header.root};
-    for (const BundleHeader& other : joined_) roots.push_back(RootId{other.root});
+    std::vector<RootId> roots;
+    bundles_.for_each_anchor([&](Anchor anchor) { roots.push_back(anchor.root); });
     acks_.fail(roots, failure_from_exception());
     return false;
   }
@@ -105,10 +101,9 @@ bool Stager::follow(Feed& feed) {
 
 void Stager::apply_bundle(const Staging::Entry& entry, const Applier::Provenance& provenance) {
   Staging::Frame& frame = staging_.frame(entry.frame);
-  const auto header = load<BundleHeader>(entry.bundle);
-  if ((header.size_and_flags & BundleHeader::shared) == 0 || frame.applied_once.insert(entry.bundle).second) {
+  if (!is_shared(entry.bundle) || frame.applied_once.insert(entry.bundle).second) {
     Input input{.stream = frame.input, .sender = frame.sender};
-    for (Reader tuples({entry.bundle + sizeof header, header.size()}); !tuples.done();) {
+    for (Reader tuples(tuples_at(entry.bundle)); !tuples.done();) {
       input.values = take_tuple(tuples);
       applier_.apply(input, provenance);
       // A message is applied in one go, however large, so say that this is progress.
@@ -123,7 +118,7 @@ void Stager::apply_bundle(const Staging::Entry& entry, const Applier::Provenance
 void Stager::apply_untracked(const Staging::Entry& entry, const Applier::Provenance& provenance) {
   if (!task_.plan.component->shape.checks_input) return apply_bundle(entry, provenance);
   const Staging::Frame& frame = staging_.frame(entry.frame);
-  for (Reader tuples({entry.bundle + sizeof(BundleHeader), load<BundleHeader>(entry.bundle).size()}); !tuples.done();) {
+  for (Reader tuples(tuples_at(entry.bundle)); !tuples.done();) {
     const Input input{take_tuple(tuples), frame.input, frame.sender};
     try {
       applier_.bolt().check(input);

@@ -5,6 +5,7 @@
 #include "runtime/acking/staging.hpp"
 #include "runtime/task/acks.hpp"
 #include "runtime/task/applier.hpp"
+#include "runtime/task/bundles.hpp"
 #include "runtime/task/inbox.hpp"
 
 namespace stormlite {
@@ -56,7 +57,7 @@ class Stager {
   void end_partitions(Feed& feed);
   void apply_bundle(const Staging::Entry& entry, const Applier::Provenance& provenance);
   void apply_untracked(const Staging::Entry& entry, const Applier::Provenance& provenance);
-  bool passes_check(const Inbox::Arrival& arrival, const BundleHeader& header, std::string_view tuples);
+  bool passes_check(const Inbox::Arrival& arrival, std::string_view tuples);
 
   Task& task_;
   Applier& applier_;
@@ -65,7 +66,7 @@ class Stager {
   std::map<TaskId, Feed> feeds_;
   std::deque<Staging::Entry> untracked_;
   std::vector<Staging::Entry> message_;
-  std::vector<BundleHeader> joined_;
+  BundleReader bundles_;
 };
 
 }  // namespace stormlite

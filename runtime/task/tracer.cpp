@@ -1,5 +1,6 @@
 #include "runtime/task/tracer.hpp"
 
+#include "runtime/task/bundles.hpp"
 #include "runtime/tuple/json_writer.hpp"
 
 namespace stormlite {
@@ -13,21 +14,19 @@ void Tracer::note(report::TraceStep step) const {
 void Tracer::note_emits(std::string_view frame, TaskId to, size_t input) const {
   constexpr size_t longest_text = 300;
   const std::vector<std::string>& fields = site_.layout.task(to).component->input_streams[input].fields;
-  std::vector<BundleHeader> headers;
-  for (Reader bundles(frame.substr(sizeof(FrameHeader))); !bundles.done();) {
-    const BundleHeader last = take_bundle_header(bundles, headers);
-    const std::string_view body = bundles.take(last.size());
-    headers.push_back(last);
-    for (const BundleHeader& header : headers) {
-      if (!follows(header.root)) continue;
+  BundleReader bundles;
+  for (bundles.start(frame.substr(sizeof(FrameHeader))); !bundles.done();) {
+    const std::string_view body = bundles.next();
+    bundles.for_each_anchor([&](Anchor anchor) {
+      if (!follows(anchor.root)) return;
       report::TraceStep step{
-          .root = header.root, .kind = report::TraceStep::Kind::emit, .edges = header.edge, .other = to};
+          .root = anchor.root, .kind = report::TraceStep::Kind::emit, .edges = anchor.edge, .other = to};
       for (Reader tuples(body); !tuples.done(); ++step.number) {
         const TupleView tuple = take_tuple(tuples);
         if (step.text.size() < longest_text) step.text += (step.number == 0 ? "" : " ") + preview(fields, tuple);
       }
       note(std::move(step));
-    }
+    });
   }
 }
 

@@ -1,5 +1,7 @@
 #include "tests/simulation/auditor.hpp"
 
+#include "runtime/task/bundles.hpp"
+
 namespace stormlite::simulation {
 
 void Auditor::see(Epoch epoch, const Frame& frame, bool from_acker) {
@@ -16,18 +18,16 @@ void Auditor::see(Epoch epoch, const Frame& frame, bool from_acker) {
 
 void Auditor::see_tuples(Epoch epoch, const Frame& frame) {
   frames_.push_back(frame);
-  std::vector<BundleHeader> headers;
-  for (Reader bundles(frame.body()); !bundles.done();) {
-    const BundleHeader last = take_bundle_header(bundles, headers);
-    headers.push_back(last);
-    for (Reader tuples(bundles.take(last.size())); !tuples.done();) {
+  BundleReader bundles;
+  for (bundles.start(frame.body()); !bundles.done();) {
+    for (Reader tuples(bundles.next()); !tuples.done();) {
       const Delivery tuple = take_tuple(tuples).encoded().begin();
-      for (const BundleHeader& header : headers) {
-        const Attempt attempt(epoch, RootId{header.root});
+      bundles.for_each_anchor([&](Anchor anchor) {
+        const Attempt attempt(epoch, anchor.root);
         if (verdicts_.contains(attempt) && verdicts_[attempt]) object("early verdict: a complete tree grew");
         outstanding_[attempt].insert(tuple);
         attempts_.emplace(tuple, attempt);
-      }
+      });
     }
   }
 }

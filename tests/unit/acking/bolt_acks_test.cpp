@@ -1,7 +1,10 @@
 // A real bolt task between scripted edges and a real ledger.
 #include "runtime/acking/ledger.hpp"
 #include "runtime/sdk/bolt.hpp"
+#include "runtime/task/bundles.hpp"
 #include "runtime/task/host.hpp"
+#include "runtime/task/tuples.hpp"
+#include "runtime/task/updates.hpp"
 #include "runtime/topology/load.hpp"
 #include "runtime/tuple/builder.hpp"
 #include "tests/catch.hpp"
@@ -37,11 +40,10 @@ class Bench : public Environment {
 
   void give(Serial serial, Edges edge) {
     const TupleBuilder tuple{7};
-    Buffer body;
-    body.put(BundleHeader{root_of(TaskId{1}, serial), edge, static_cast<uint32_t>(tuple.encoded_size() + 1)});
-    body.put(static_cast<uint8_t>(tuple.encoded_size()));
-    body.append(tuple.view().encoded());
-    give_frame(FrameKind::tuples, body.view());
+    BundleWriter bundles;
+    bundles.start_run({root_of(TaskId{1}, serial), edge});
+    bundles.add(root_of(TaskId{1}, serial), EncodedTuple(tuple.view()));
+    give_frame(FrameKind::tuples, bundles.frame.view());
   }
 
   void give_frame(FrameKind kind, std::string_view body, TaskId from = TaskId{1}) {
@@ -58,16 +60,14 @@ class Bench : public Environment {
 
  private:
   void send(WorkerId /*to*/, Frame frame) override {
-    Reader body(frame.body());
-    for (Serial serial = 0; frame.header().kind == FrameKind::acks && !body.done();) {
-      const auto distance = body.get<uint8_t>();
-      serial = distance == 0 ? serial_of(body.get<RootId>()) : serial + distance;
-      ledger.update(serial, body.get<Edges>());
-    }
-    while (frame.header().kind == FrameKind::tuples && !body.done()) {
-      const auto header = body.get<BundleHeader>();
-      emitted[serial_of(header.root)].push_back(Edges{header.edge});
-      body.take(header.size());
+    if (frame.header().kind == FrameKind::acks)
+      for_each_update(frame.body(), [&](RootId first, uint64_t count, Edges edges) {
+        ledger.update({serial_of(first), count}, edges);
+      });
+    BundleReader bundles;
+    for (bundles.start(frame.body()); frame.header().kind == FrameKind::tuples && !bundles.done();) {
+      bundles.next();
+      bundles.for_each_anchor([&](Anchor anchor) { emitted[serial_of(anchor.root)].push_back(anchor.edge); });
     }
   }
   void report(Report report) override {
@@ -95,7 +95,7 @@ class Bench : public Environment {
 
 TEST_CASE_METHOD(Bench, "a tuple sent to two tasks is two edges") {
   script = [](const Input& input, BoltOutput& out) { out.emit_tuple(StreamId::first, input.values); };
-  ledger.open(0, Edges{2});
+  ledger.open({0, 1}, Edges{2});
   give(0, Edges{2});
   REQUIRE(emitted[0].size() == 2);
   CHECK(emitted[0][0] != emitted[0][1]);
@@ -110,8 +110,8 @@ TEST_CASE_METHOD(Bench, "a tuple may be anchored to several inputs, of one root 
     out.emit_anchored(held, {input.values});
     for (const Held id : held) out.ack(id);
   };
-  ledger.open(0, Edges{2} ^ Edges{4});
-  ledger.open(1, Edges{8});
+  ledger.open({0, 1}, Edges{2} ^ Edges{4});
+  ledger.open({1, 1}, Edges{8});
   give(0, Edges{2});
   give(0, Edges{4});
   CHECK(ledger.value(0) != Edges::none);
@@ -129,7 +129,7 @@ TEST_CASE_METHOD(Bench, "acking twice, or anchoring to an acked tuple, is report
     out.ack(id);
     out.emit_anchored({&id, 1}, {input.values});
   };
-  ledger.open(0, Edges{2} ^ Edges{4});
+  ledger.open({0, 1}, Edges{2} ^ Edges{4});
   give(0, Edges{2});
   CHECK(ledger.value(0) == Edges{4});
   CHECK(emitted.empty());

@@ -19,14 +19,14 @@ uint64_t completed(Ledger& ledger) {
 
 TEST_CASE("the worked example, value by value") {
   Ledger ledger;
-  ledger.open(0, Edges{0b0010} ^ Edges{0b1011});
+  ledger.open({0, 1}, Edges{0b0010} ^ Edges{0b1011});
   CHECK(ledger.value(0) == Edges{0b1001});
-  ledger.update(0, Edges{0b0010} ^ Edges{0b0110});
+  ledger.update({0, 1}, Edges{0b0010} ^ Edges{0b0110});
   CHECK(ledger.value(0) == Edges{0b1101});
-  ledger.update(0, Edges{0b1011} ^ Edges{0b0111});
+  ledger.update({0, 1}, Edges{0b1011} ^ Edges{0b0111});
   CHECK(ledger.value(0) == Edges{0b0001});
   CHECK(completed(ledger) == 0);
-  ledger.update(0, Edges{0b0110} ^ Edges{0b0111});
+  ledger.update({0, 1}, Edges{0b0110} ^ Edges{0b0111});
   CHECK(ledger.value(0) == Edges::none);
   CHECK(completed(ledger) == 1);
 }
@@ -40,7 +40,7 @@ TEST_CASE("in whatever order its updates come, a tree completes with the last") 
     Ledger ledger;
     for (const int step : order) {
       REQUIRE(completed(ledger) == 0);
-      step == 0 ? ledger.open(0, values[0]) : ledger.update(0, values.at(step));
+      step == 0 ? ledger.open({0, 1}, values[0]) : ledger.update({0, 1}, values.at(step));
     }
     REQUIRE(completed(ledger) == 1);
   } while (std::ranges::next_permutation(order).found);
@@ -48,8 +48,8 @@ TEST_CASE("in whatever order its updates come, a tree completes with the last") 
 
 TEST_CASE("acks that cancel before the opening are no verdict") {
   Ledger ledger;
-  ledger.update(0, Edges{5});
-  ledger.update(0, Edges{5});
+  ledger.update({0, 1}, Edges{5});
+  ledger.update({0, 1}, Edges{5});
   CHECK(completed(ledger) == 0);
 }
 
@@ -57,8 +57,8 @@ TEST_CASE("a failure before the opening is the one verdict") {
   Ledger ledger;
   ledger.fail(0, {.error = "first"});
   ledger.fail(0, {.error = "second"});
-  ledger.update(0, Edges{5});
-  ledger.open(0, Edges{5});
+  ledger.update({0, 1}, Edges{5});
+  ledger.open({0, 1}, Edges{5});
   ledger.fail(0, {.error = "third"});
   REQUIRE(ledger.verdicts().failed.size() == 1);
   CHECK(ledger.verdicts().failed[0].second.error == "first");
@@ -68,11 +68,11 @@ TEST_CASE("a failure before the opening is the one verdict") {
 TEST_CASE("what comes after the verdict gives no second one, and leaves nothing behind") {
   Ledger ledger;
   for (Serial serial = 0; serial < 1000; ++serial) {
-    ledger.open(serial, Edges{7});
-    serial % 2 == 0 ? ledger.update(serial, Edges{7}) : ledger.fail(serial, {});
+    ledger.open({serial, 1}, Edges{7});
+    serial % 2 == 0 ? ledger.update({serial, 1}, Edges{7}) : ledger.fail(serial, {});
     if (serial % 3 == 0) ledger.mark_time({}, 1ms);
-    ledger.update(serial, Edges{7});
-    ledger.update(serial, Edges{7});
+    ledger.update({serial, 1}, Edges{7});
+    ledger.update({serial, 1}, Edges{7});
     ledger.fail(serial, {});
   }
   ledger.mark_time({}, 1ms);
@@ -83,10 +83,10 @@ TEST_CASE("what comes after the verdict gives no second one, and leaves nothing 
 
 TEST_CASE("updates for attempts that are never opened here are forgotten") {
   Ledger ledger;
-  ledger.update(3, Edges{9});
+  ledger.update({3, 1}, Edges{9});
   ledger.fail(4, {});
-  ledger.open(10, Edges::none);
-  ledger.update(20, Edges{9});
+  ledger.open({10, 1}, Edges::none);
+  ledger.update({20, 1}, Edges{9});
   ledger.forget_below(21);
   ledger.mark_time({}, 1ms);
   CHECK(ledger.footprint() == 0);
@@ -95,7 +95,7 @@ TEST_CASE("updates for attempts that are never opened here are forgotten") {
 
 TEST_CASE("a message that nobody subscribes to completes at once") {
   Ledger ledger;
-  ledger.open(0, Edges::none);
+  ledger.open({0, 1}, Edges::none);
   CHECK(completed(ledger) == 1);
 }
 
@@ -103,7 +103,7 @@ TEST_CASE("an attempt is never taken for older than it is, nor for younger by mo
   constexpr Duration precision = 10ms;
   Ledger ledger;
   for (Serial serial = 0; serial < 100; ++serial) {
-    ledger.open(serial, Edges{1});
+    ledger.open({serial, 1}, Edges{1});
     ledger.mark_time(Instant(serial * 3ms), precision);
   }
   for (Instant time{}; time < Instant(400ms); time += 1ms) {
@@ -115,6 +115,37 @@ TEST_CASE("an attempt is never taken for older than it is, nor for younger by mo
   }
   CHECK(ledger.oldest() == never);
   CHECK(ledger.footprint() == 0);
+}
+
+TEST_CASE("an update for a run of attempts is the same as one for each") {
+  const auto seed = GENERATE(range(1, 50));
+  INFO("seed " << seed);
+  std::mt19937 random(seed);
+  Ledger by_runs;
+  Ledger singly;
+  const auto verdicts_of = [](Ledger& ledger) {
+    std::multimap<Serial, bool> succeeded;
+    const Ledger::Verdicts verdicts = std::exchange(ledger.verdicts(), {});
+    for (const SerialRun run : verdicts.complete)
+      for (Serial serial = run.first; serial < run.end(); ++serial) succeeded.emplace(serial, true);
+    for (const auto& [serial, failure] : verdicts.failed) succeeded.emplace(serial, false);
+    return succeeded;
+  };
+  for (Serial opened = 0; opened < 500;) {
+    const bool opens = random() % 4 == 0;
+    const SerialRun run{opens ? opened + random() % 2 : random() % (opened + 20), 1 + random() % 20};
+    const Edges edges{random() % 4};
+    const auto add = opens ? &Ledger::open : &Ledger::update;
+    (by_runs.*add)(run, edges);
+    for (Serial serial = run.first; serial < run.end(); ++serial) (singly.*add)({serial, 1}, edges);
+    if (opens) opened = run.end();
+    const Serial failing = random() % (opened + 20);
+    for (Ledger* ledger : {&by_runs, &singly}) {
+      ledger->fail(failing, {});
+      ledger->mark_time({}, 1ms);
+    }
+    REQUIRE(verdicts_of(by_runs) == verdicts_of(singly));
+  }
 }
 
 size_t rank_over_gf2(std::vector<uint64_t> rows) {
