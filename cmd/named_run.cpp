@@ -1,9 +1,12 @@
 #include "cmd/named_run.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
 
 #include "cmd/figures.hpp"
 #include "cmd/status_view.hpp"
+#include "runtime/run/line_log.hpp"
 #include "runtime/topology/mistakes.hpp"
 
 namespace stormlite {
@@ -23,6 +26,20 @@ std::string tally_of(const Status& status) {
   if (restarts > 0) tally += ", " + counted(restarts, "restart");
   if (status.dead_letters > 0) tally += ", " + counted(status.dead_letters, "dead letter");
   return tally;
+}
+
+// Whoever runs it in the foreground may never look at the events.
+void print_notices(const Status& status) {
+  constexpr size_t most_shown = 5;
+  static const std::set<std::string> kinds = {"gap", "title", "notice", "handover", "overflow", "mistake"};
+  size_t count = 0;
+  LineLogReader(RunFolder(status.name).events_file()).read([&](const LogLine& event) {
+    if (event.time < status.started_at) return;
+    if (kinds.contains(event.kind) && count++ < most_shown)
+      print_lines({{{event.task + ": " + event.text, Style::warning}}}, stderr);
+  });
+  if (count > most_shown)
+    print_note(fmt::format("`stormlite events {}` has {} more.", status.name, count - most_shown));
 }
 
 }  // namespace
@@ -54,6 +71,7 @@ Exit report_end(const Status& status) {
   const bool failed_to_start = status.state == "failed" && status.messages.emitted == 0;
   print_lines({{status.name + " ", state_of(status), failed_to_start ? "" : rest}}, stderr);
   if (!status.error.empty()) print_note(status.error);
+  if (status.started_at > 0) print_notices(status);
   if (status.dead_letters > 0) print_note(fmt::format("`stormlite dead-letters {}` lists them.", status.name));
   if (status.state != "finished" && status.checkpoint && !failed_to_start) print_note("Start it again to resume.");
   return exit_code_of(status);

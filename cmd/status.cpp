@@ -1,4 +1,5 @@
 #include <deque>
+#include <ranges>
 #include <thread>
 
 #include "cmd/log_view.hpp"
@@ -40,20 +41,25 @@ class StatusBoard {
     const size_t rows = window_size(stdout).rows;
     if (!events_) events_.emplace(folder_->events_file());
     events_->read([&](const LogLine& event) {
-      latest_events_.push_back(describe_event(event).front());
+      LogLine& brief = latest_events_.emplace_back(event);
+      brief.text.resize(std::min(brief.text.find('\n'), brief.text.size()));
       if (latest_events_.size() > rows) latest_events_.pop_front();
     });
     if (screen.size() + 2 >= rows) return screen;
     screen.insert(screen.end(), {Line(), heading({"EVENTS"})});
-    const size_t shown = std::min(latest_events_.size(), rows - screen.size());
-    screen.insert(screen.end(), latest_events_.end() - static_cast<ptrdiff_t>(shown), latest_events_.end());
+    const auto top = std::ssize(screen);
+    for (const LogLine& event : std::views::reverse(latest_events_)) {
+      std::vector<Line> lines = describe_event(event);
+      if (std::ssize(screen) == top) lines.resize(std::min(lines.size(), rows - screen.size()));
+      if (screen.size() + lines.size() > rows) break;
+      screen.insert(screen.begin() + top, lines.begin(), lines.end());
+    }
     return screen;
   }
 
  private:
   std::vector<Line> lines() const {
-    return folder_ ? describe_status(statuses_.front(), progress_, window_size(stdout).columns - 1)
-                   : list_statuses(statuses_);
+    return folder_ ? describe_status(statuses_.front(), progress_, usable_columns(stdout)) : list_statuses(statuses_);
   }
 
   bool as_json_;
@@ -61,7 +67,7 @@ class StatusBoard {
   std::vector<Status> statuses_;
   Progress progress_;
   std::optional<LineLogReader> events_;
-  std::deque<Line> latest_events_;
+  std::deque<LogLine> latest_events_;
 };
 
 void watch_on_screen(StatusBoard& board) {

@@ -1,5 +1,7 @@
 #include "cmd/status_view.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "cmd/figures.hpp"
@@ -22,6 +24,9 @@ struct Facts {
   size_t columns;
   std::vector<Line> lines;
 };
+
+// An error's traceback is left to `events`.
+std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
 Span count_cell(uint64_t count, Style unless_zero = Style::plain) {
   return {grouped(static_cast<int64_t>(count)), count > 0 ? unless_zero : Style::plain};
@@ -61,56 +66,76 @@ std::vector<Line> overview_of(const Status& status, const Progress& progress, si
     facts.say("Recovery", fmt::format("the last took {}, by {}{}", time_span(last->seconds),
                                       last->rollback ? "rollback" : "replay", in_all));
   }
-  if (status.is_live()) facts.say("Bottleneck", status.bottleneck);
+  if (status.is_live())
+    facts.say("Bottleneck", first_line(status.bottleneck),
+              status.bottleneck_components.empty() ? Style::plain : Style::warning);
   return facts.lines;
 }
 
-Line row_of(const Status::Component& component, bool live) {
+Line row_of(const Status::Component& component, const Status& status) {
+  const bool live = status.is_live();
+  const bool is_blamed = live && std::ranges::count(status.bottleneck_components, component.name) > 0;
+  const auto& latency = live && component.recent_latency ? component.recent_latency : component.latency;
   const bool is_spout = component.role == "spout";
   const auto figure = [](uint64_t number) { return compact(static_cast<double>(number)); };
-  Line row = {component.name,
-              component.type + (component.tasks > 1 ? fmt::format(" x{}", component.tasks) : ""),
+  Line row = {{component.name + (component.tasks > 1 ? fmt::format(" ×{}", component.tasks) : ""),
+               is_blamed ? Style::warning : Style::plain},
+              component.type,
               is_spout ? "-" : figure(component.executed),
               figure(component.emitted),
               {figure(component.failed), component.failed > 0 ? Style::warning : Style::plain},
-              component.latency ? time_span(component.latency->p50) : "-",
-              component.latency ? time_span(component.latency->p99) : "-"};
+              latency ? time_span(latency->p50) : "-",
+              latency ? time_span(latency->p99) : "-"};
   if (live)
     row.insert(row.end(),
                {compact(is_spout ? component.emitted_rate : component.executed_rate) + "/s",
                 {fmt::format("{:.0f}%", component.busy * 100), component.busy >= 0.9 ? Style::warning : Style::plain},
-                is_spout ? "-" : byte_size(component.queued_bytes)});
+                is_spout ? "-" : byte_size(component.queued_bytes),
+                is_spout ? "-" : figure(component.held)});
   return row;
 }
 
-std::vector<Line> components_of(const Status& status) {
+std::vector<Line> components_of(const Status& status, size_t columns) {
   if (status.components.empty()) return {};
   // The titles are as wide as their figures can get, so that a watched table keeps still.
   std::vector<std::string> titles = {"COMPONENT", "TYPE", "   IN", "  OUT", "FAILED", "  P50", "  P99"};
-  if (status.is_live()) titles.insert(titles.end(), {"   RATE", "BUSY", "QUEUED"});
+  if (status.is_live()) titles.insert(titles.end(), {"   RATE", "BUSY", "QUEUED", " HELD"});
+  std::string alignment = "ll" + std::string(titles.size() - 2, 'r');
   std::vector<Line> rows = {heading(titles)};
-  for (const Status::Component& component : status.components) rows.push_back(row_of(component, status.is_live()));
-  return table(rows, "llrrrrrrrr");
+  for (const Status::Component& component : status.components) rows.push_back(row_of(component, status));
+  // What a narrow window has no room for goes, the least telling first.
+  for (const std::string_view title : {"TYPE", "HELD", "OUT", "IN"}) {
+    if (width_of(table(rows, alignment).front()) <= columns) break;
+    const auto found = std::ranges::find_if(rows[0], [&](const Span& span) { return span.text.ends_with(title); });
+    if (found == rows[0].end()) continue;
+    const auto column = found - rows[0].begin();
+    for (Line& row : rows) row.erase(row.begin() + column);
+    alignment.erase(column, 1);
+  }
+  return table(rows, alignment);
+}
+
+std::string gauges_of(const Status::Component& component) {
+  std::vector<std::string> gauges;
+  for (const auto& [name, value] : component.gauges)
+    if (name != "done" && name != "total") gauges.push_back(name + " " + grouped(value));
+  return fmt::to_string(fmt::join(gauges, ", "));
 }
 
 std::vector<Line> remarks_on_components(const Status& status, size_t columns) {
   Facts facts{columns};
   for (const Status::Component& component : status.components) {
     const std::string who = component.name + ": ";
-    if (!component.last_error.empty()) facts.say("Last error", who + component.last_error, Style::warning);
+    if (!component.last_error.empty()) facts.say("Last error", who + first_line(component.last_error), Style::warning);
     if (!status.is_live()) continue;
     if (!component.obstacle.empty() && status.bottleneck.find(component.obstacle) == std::string::npos)
       facts.say("Obstacle", who + component.obstacle, Style::warning);
-    std::vector<std::string> gauges;
-    if (component.held > 0) gauges.push_back("held " + count_cell(component.held).text);
-    for (const auto& [name, value] : component.gauges)
-      if (name != "done" && name != "total") gauges.push_back(name + " " + grouped(value));
-    if (!gauges.empty()) facts.say("Gauges", fmt::format("{}{}", who, fmt::join(gauges, ", ")));
+    if (const std::string gauges = gauges_of(component); !gauges.empty()) facts.say("Gauges", who + gauges);
   }
   return facts.lines;
 }
 
-std::vector<Line> workers_of(const Status& status) {
+std::vector<Line> workers_of(const Status& status, size_t columns) {
   if (status.workers.empty()) return {};
   std::vector<Line> rows = {heading({"WORKER", "PID", "RESTARTS"})};
   for (const Status::Worker& worker : status.workers) {
@@ -118,7 +143,7 @@ std::vector<Line> workers_of(const Status& status) {
     rows.push_back({fmt::to_string(fmt::join(worker.tasks, " ")), status.is_live() ? pid : "-",
                     count_cell(worker.restarts, Style::warning)});
   }
-  return table(rows, "lrr");
+  return side_by_side(table(rows, "lrr"), columns);
 }
 
 }  // namespace
@@ -131,8 +156,8 @@ Span state_of(const Status& status) {
 
 std::vector<Line> describe_status(const Status& status, const Progress& progress, size_t columns) {
   std::vector<Line> lines = {headline_of(status)};
-  for (const auto& section : {overview_of(status, progress, columns), components_of(status),
-                              remarks_on_components(status, columns), workers_of(status)}) {
+  for (const auto& section : {overview_of(status, progress, columns), components_of(status, columns),
+                              remarks_on_components(status, columns), workers_of(status, columns)}) {
     if (!section.empty()) lines.emplace_back();
     lines.insert(lines.end(), section.begin(), section.end());
   }

@@ -100,13 +100,22 @@ WindowSize window_size(FILE* stream) {
   return size.ws_col == 0 || size.ws_row == 0 ? WindowSize{80, 24} : WindowSize{size.ws_col, size.ws_row};
 }
 
+size_t usable_columns(FILE* stream) {
+  const size_t columns = window_size(stream).columns;
+  return columns == WindowSize().columns ? columns : columns - 1;
+}
+
+size_t width_of(const Line& line) {
+  size_t width = 0;
+  for (const Span& span : line) width += width_of(span);
+  return width;
+}
+
 std::string render(const Line& line, FILE* stream, size_t columns) {
   static constexpr std::array codes = {0, 1, 2, 32, 33, 31};  // by Style
   const char* no_colour = std::getenv("NO_COLOR");
   const bool in_colour = is_terminal(stream) && (no_colour == nullptr || *no_colour == '\0');
-  size_t width = 0;
-  for (const Span& span : line) width += width_of(span);
-  const bool is_cut = width > columns && columns > 0;
+  const bool is_cut = width_of(line) > columns && columns > 0;
   if (is_cut) --columns;
   std::string shown;
   for (const Span& span : line) {
@@ -151,6 +160,23 @@ std::vector<Line> table(std::vector<Line> rows, std::string_view alignment) {
     }
   }
   return rows;
+}
+
+std::vector<Line> side_by_side(const std::vector<Line>& rows, size_t columns) {
+  constexpr std::string_view gap = "     ";
+  if (columns == WindowSize().columns) return rows;
+  const size_t across = std::max<size_t>(1, (columns + gap.size()) / (width_of(rows[0]) + gap.size()));
+  const size_t down = (rows.size() - 1 + across - 1) / across;
+  std::vector<Line> folded(down + 1);
+  const auto add = [&](Line& to, const Line& cells) {
+    if (!to.empty()) to.emplace_back(std::string(gap));
+    to.insert(to.end(), cells.begin(), cells.end());
+  };
+  for (size_t row = 0; row + 1 < rows.size(); ++row) {
+    if (row % down == 0) add(folded[0], rows[0]);
+    add(folded[1 + row % down], rows[row + 1]);
+  }
+  return folded;
 }
 
 Line heading(const std::vector<std::string>& titles) {

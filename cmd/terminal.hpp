@@ -27,6 +27,8 @@ struct WindowSize {
 };
 // Unlimited unless it is a terminal.
 WindowSize window_size(FILE* stream);
+// One short of the window, since some terminals wrap as soon as the last column is written.
+size_t usable_columns(FILE* stream);
 
 enum class Style { plain, bold, dim, good, warning, bad };
 
@@ -49,6 +51,9 @@ std::vector<Line> labelled(std::string label, std::string_view text, Style style
 
 // Pads the cells so that they line up. `alignment` has an 'l' or an 'r' for each column.
 std::vector<Line> table(std::vector<Line> rows, std::string_view alignment);
+// Folds a table whose rows are all as wide into as many columns as a window has room for, each under its heading.
+std::vector<Line> side_by_side(const std::vector<Line>& rows, size_t columns);
+size_t width_of(const Line& line);
 Line heading(const std::vector<std::string>& titles);
 
 }  // namespace stormlite

@@ -33,8 +33,9 @@ class TracePrinter {
     if (as_json_) return print_result(json);
     TraceStory story = TraceStory::parse(json);
     if (bits_ > 0) story.shorten(static_cast<int>(bits_), seed_);
-    for (const Line& line : trace_lines(story, static_cast<int>(bits_)))
-      std::puts(render(line, stdout, window_size(stdout).columns).c_str());
+    const size_t columns = usable_columns(stdout);
+    for (const Line& line : trace_lines(story, static_cast<int>(bits_), columns))
+      std::puts(render(line, stdout, columns).c_str());
   }
 
  private:

@@ -1,5 +1,8 @@
 #include "cmd/trace_view.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include <fmt/core.h>
 
 #include "cmd/figures.hpp"
@@ -7,9 +10,15 @@
 namespace stormlite {
 namespace {
 
+constexpr size_t narrowest_event = 24;
+
+size_t widest(const std::vector<Line>& lines) {
+  return std::ranges::max(std::views::transform(lines, [](const Line& line) { return width_of(line); }));
+}
+
 class TraceView {
  public:
-  TraceView(const TraceStory& story, int bits) : story_(story), bits_(bits) {}
+  TraceView(const TraceStory& story, int bits, size_t columns) : story_(story), bits_(bits), columns_(columns) {}
 
   std::vector<Line> lines() && {
     const bool succeeded = story_.outcome == "succeeded";
@@ -50,19 +59,36 @@ class TraceView {
     add_branches(attempt, 0, "  ");
     lines_.emplace_back();
 
-    std::vector<Line> rows{heading({"", "EVENT", "SENT TO THE ACKER", "ACKER'S VALUE"})};
+    std::vector<Line> ledger = ledger_of(attempt, "SENT TO THE ACKER", WindowSize().columns);
+    if (widest(ledger) > columns_) {
+      // The values are the point, so the events make room for them.
+      ledger = ledger_of(attempt, "SENT", WindowSize().columns);
+      const size_t for_events = width_of({ledger[0][1]}) - 2;
+      if (const size_t rest = widest(ledger) - for_events; widest(ledger) > columns_)
+        ledger = ledger_of(attempt, "SENT", std::max(columns_, rest + narrowest_event) - rest);
+    }
+    add(ledger);
+    if (attempt.verdict != "complete" && !attempt.verdict.empty())
+      add(labelled("  ", "This attempt " + attempt.verdict.substr(0, attempt.verdict.find('\n')), Style::bad,
+                   columns_));
+  }
+
+  void add(const std::vector<Line>& more) { lines_.insert(lines_.end(), more.begin(), more.end()); }
+
+  std::vector<Line> ledger_of(const TraceStory::Attempt& attempt, const std::string& sent, size_t event_columns) const {
+    std::vector<Line> rows{heading({"", "EVENT", sent, "ACKER'S VALUE"})};
     for (const TraceStory::Update& update : attempt.updates) {
       const bool completes = &update == &attempt.updates.back() && attempt.verdict == "complete";
+      const std::vector<Line> wrapped = labelled("  ", event(update), Style::plain, event_columns);
       rows.push_back({{timed() && update.counted ? "  +" + time_span(*update.counted) : "", Style::dim},
-                      event(update),
+                      wrapped[0][1],
                       id(update.value),
                       !update.counted ? Span("(too late)", Style::dim)
                                       : Span(id(update.ledger) + (completes ? ": complete" : ""),
                                              completes ? Style::good : Style::plain)});
+      for (const Line& more : std::views::drop(wrapped, 1)) rows.push_back({"", more[0].text + more[1].text});
     }
-    for (Line& row : table(std::move(rows), "llll")) lines_.push_back(std::move(row));
-    if (attempt.verdict != "complete" && !attempt.verdict.empty())
-      lines_.push_back({{"  This attempt " + attempt.verdict.substr(0, attempt.verdict.find('\n')), Style::bad}});
+    return table(std::move(rows), "llll");
   }
 
   void add_branches(const TraceStory::Attempt& attempt, size_t parent, const std::string& indent) {
@@ -93,11 +119,14 @@ class TraceView {
 
   const TraceStory& story_;
   int bits_;
+  size_t columns_;
   std::vector<Line> lines_;
 };
 
 }  // namespace
 
-std::vector<Line> trace_lines(const TraceStory& story, int bits) { return TraceView(story, bits).lines(); }
+std::vector<Line> trace_lines(const TraceStory& story, int bits, size_t columns) {
+  return TraceView(story, bits, columns).lines();
+}
 
 }  // namespace stormlite

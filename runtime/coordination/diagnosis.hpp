@@ -5,8 +5,11 @@
 
 namespace stormlite {
 
-// One sentence on what holds the topology back; empty once it has ended.
-std::string diagnose(const Layout& layout, Board& board, const Coordinator& coordinator, const Rates& rates,
-                     Instant now);
+struct Diagnosis {
+  std::string sentence;               // on what holds the topology back; empty once it has ended
+  std::vector<std::string> culprits;  // the components that it blames
+};
+
+Diagnosis diagnose(const Layout& layout, Board& board, const Coordinator& coordinator, const Rates& rates, Instant now);
 
 }  // namespace stormlite

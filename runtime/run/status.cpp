@@ -26,8 +26,14 @@ constexpr auto count_in = field<uint64_t>;
 constexpr auto number_in = field<double>;
 constexpr auto text_in = field<std::string>;
 
+std::optional<Status::Latency> latency_in(const Json& object, const char* name) {
+  const Json& latency = member(object, name);
+  if (latency.is_null()) return std::nullopt;
+  return Status::Latency{number_in(latency, "p50"), number_in(latency, "p99")};
+}
+
 Status::Component component_from(const Json& json) {
-  Status::Component component{
+  return {
       .name = text_in(json, "name"),
       .type = text_in(json, "type"),
       .role = text_in(json, "role"),
@@ -40,13 +46,12 @@ Status::Component component_from(const Json& json) {
       .executed_rate = number_in(json, "executed_rate"),
       .emitted_rate = number_in(json, "emitted_rate"),
       .busy = number_in(json, "busy"),
+      .latency = latency_in(json, "latency"),
+      .recent_latency = latency_in(json, "recent_latency"),
       .last_error = text_in(json, "last_error"),
       .obstacle = text_in(json, "obstacle"),
       .gauges = field<std::map<std::string, int64_t>>(json, "gauges"),
   };
-  if (const Json& latency = member(json, "latency"); !latency.is_null())
-    component.latency = {number_in(latency, "p50"), number_in(latency, "p99")};
-  return component;
 }
 
 Status status_from(const Json& json) {
@@ -58,7 +63,9 @@ Status status_from(const Json& json) {
       .error = text_in(json, "error"),
       .file = text_in(json, "file"),
       .bottleneck = text_in(json, "bottleneck"),
+      .bottleneck_components = field<std::vector<std::string>>(json, "bottleneck_components"),
       .supervisor_pid = field<int>(json, "supervisor_pid"),
+      .started_at = number_in(json, "started_at"),
       .uptime = number_in(json, "uptime"),
       .finite = field<bool>(json, "finite"),
       .rollbacks = count_in(json, "rollbacks"),

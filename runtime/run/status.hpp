@@ -33,7 +33,7 @@ struct Status {
     std::string name, type, role;
     uint64_t tasks, executed, emitted, failed, queued_bytes, held;
     double executed_rate, emitted_rate, busy;
-    std::optional<Latency> latency;
+    std::optional<Latency> latency, recent_latency;
     std::string last_error, obstacle;
     std::map<std::string, int64_t> gauges;
   };
@@ -50,7 +50,9 @@ struct Status {
 
   std::string json;  // all of it, on one line
   std::string name, state, error, file, bottleneck;
+  std::vector<std::string> bottleneck_components;
   int supervisor_pid = 0;
+  double started_at = 0;
   double uptime = 0;
   bool finite = false;
   uint64_t rollbacks = 0;

@@ -65,7 +65,8 @@ Json component_status(const StatusSources& from, const ComponentPlan& component)
       latency[bucket] += board.latency.count(bucket);
       rates.latency[bucket] += from.rates.of(task).latency[bucket];
     }
-    if (*board.blocked_by != TaskId{}) blocked_by = from.layout.task(*board.blocked_by).name;
+    if (const TaskId blocker = from.rates.of(task).blocked_by; blocker != TaskId{})
+      blocked_by = from.layout.task(blocker).name;
     if (last_error.empty()) last_error = *board.last_error;
     if (obstacle.empty()) obstacle = *board.obstacle;
     for (const Gauge& gauge : board.gauges)
@@ -129,6 +130,8 @@ std::string status_json(const StatusSources& from) {
   const Progress& progress = coordinator.progress();
   const Duration uptime = from.now - from.started;
   const auto recovery = progress.last_recovery();
+  const Diagnosis diagnosis = from.rebalancing ? Diagnosis{"it is being rebalanced"}
+                                               : diagnose(from.layout, from.board, coordinator, from.rates, from.now);
   Json status{{"name", topology.name},
               {"state", state_of(from)},
               {"supervisor_pid", getpid()},
@@ -143,9 +146,8 @@ std::string status_json(const StatusSources& from) {
               {"last_recovery",
                recovery ? Json{{"seconds", seconds(recovery->duration)}, {"rollback", recovery->rollback}} : Json()},
               {"checkpoint", checkpoint_status(from)},
-              {"bottleneck", from.rebalancing ? "it is being rebalanced"
-                                              : topology.redact(diagnose(from.layout, from.board, coordinator,
-                                                                         from.rates, from.now))},
+              {"bottleneck", topology.redact(diagnosis.sentence)},
+              {"bottleneck_components", diagnosis.culprits},
               {"workers", Json::array()},
               {"messages", message_status(from)},
               {"components", Json::array()}};

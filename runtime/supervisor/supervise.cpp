@@ -129,7 +129,9 @@ class Supervisor {
 
   void tend() {
     const Instant now = clock_now();
-    if (now - viewers_tended_at_ >= 10ms) run_.viewers.tend(deployment_->layout, viewers_tended_at_ = now);
+    if (now - tended_at_ < 10ms) return;
+    run_.viewers.tend(deployment_->layout, tended_at_ = now);
+    deployment_->rates.glance(now);
     if (now - sampled_at_ < 200ms) return;
     run_.status_is_stale |= deployment_->rates.sample(sampled_at_ = now);
     if (run_.status_is_stale && now - published_at_ >= 1s) publish_status();
@@ -192,7 +194,7 @@ class Supervisor {
   RunServices run_;
   std::unique_ptr<Deployment> deployment_;
   std::shared_ptr<Client> rebalancer_;  // waits for its answer
-  Instant viewers_tended_at_{};
+  Instant tended_at_{};
   Instant sampled_at_ = clock_now();
   Instant published_at_{};
   bool announced_ = false;

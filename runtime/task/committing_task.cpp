@@ -63,6 +63,7 @@ class CommittingTask final : public Task {
     source_.end_step();
     if (source_.changed()) applier_.context().request_checkpoint(false);
     publish_backlog();
+    board.source.holdup.set(source_.holdup());
 
     const bool can_go_on = applier_.accepting() && (caught_up ? !inbox_.empty() : source_.has_room());
     if ((can_go_on && !source_.frozen()) || should_yield()) wake_at(now());

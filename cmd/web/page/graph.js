@@ -89,13 +89,13 @@ function drawFigures(component, live) {
   ];
 }
 
-export function showGraph({ components, workers }, live) {
+export function showGraph({ components, workers, bottleneck_components: blamed = [] }, live) {
   show(byId("graph"), components.map(({ name, inputs = [] }) => ({ name, inputs })), drawShape);
   const down = workers.filter(({ pid }) => live && !pid).flatMap(({ tasks }) => tasks.map(componentOf));
   const byName = new Map(components.map((component) => [component.name, component]));
   for (const [name, component] of byName) {
     const condition = down.includes(name) ? "down" : live && (component.blocked_by || component.obstacle) ? "blocked" : "";
-    nodes.get(name).setAttribute("class", `node ${component.role} ${condition}`);
+    nodes.get(name).setAttribute("class", `node ${component.role} ${condition} ${live && blamed.includes(name) ? "blamed" : ""}`);
     nodes.get(name).replaceChildren(...drawFigures(component, live));
   }
   for (const { from, to, group } of edges) {

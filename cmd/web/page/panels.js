@@ -30,7 +30,8 @@ export function showSummary(status, live) {
   show(byId("totals"), totalsOf(status, live), (totals) =>
     totals.map(([title, value, style]) => html("div", {}, html("dt", {}, title), html("dd", { class: style }, value))),
   );
-  show(byId("bottleneck"), live ? (status.bottleneck ?? "") : "", String);
+  show(byId("bottleneck"), live ? (status.bottleneck ?? "").split("\n")[0] : "", String);
+  byId("bottleneck").classList.toggle("warning", status.bottleneck_components?.length > 0);
 
   const complaints = status.components.flatMap(({ name, obstacle, last_error: error }) => [
     [name, "held up", obstacle],
