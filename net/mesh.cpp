@@ -4,6 +4,8 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 
+#include "net/secret.hpp"
+
 namespace stormlite::net {
 namespace {
 
@@ -29,13 +31,6 @@ void open_unpaced(Socket& socket) {
   socket.open(tcp::v4());
   socket.set_option(tcp::no_delay(true));
   setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_CONGESTION, reno.begin(), reno.size());
-}
-
-// Takes the same time wherever the two differ.
-bool is_same_secret(std::string_view offered, std::string_view secret) {
-  unsigned difference = 0;
-  for (size_t i = 0; i < secret.size(); ++i) difference |= static_cast<unsigned char>(offered[i] ^ secret[i]);
-  return difference == 0;
 }
 
 }  // namespace
@@ -108,7 +103,7 @@ void Mesh::hear(const std::shared_ptr<Caller>& caller) {
 
 void Mesh::judge(Caller& caller, bool complete) {
   error_code ignored;
-  if (!complete || !is_same_secret(caller.heard, terms_.secret)) {
+  if (!complete || !is_same_secret(caller.heard.substr(0, terms_.secret.size()), terms_.secret)) {
     owner_.on_stranger("turned away a connection from port " +
                        std::to_string(caller.socket.remote_endpoint(ignored).port()) +
                        ", which did not give this run's secret");

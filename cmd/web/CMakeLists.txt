@@ -1,5 +1,5 @@
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
-stormlite_library(web LINKS stormlite_run Boost::url Threads::Threads)
+stormlite_library(web LINKS stormlite_net stormlite_run Boost::url Threads::Threads)
 
 find_file(STORMLITE_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_file(STORMLITE_DAGRE_JS dagre.min.js PATHS /usr/lib/python3/dist-packages/xstatic/pkg/dagre/data REQUIRED)

@@ -1,23 +1,17 @@
 #include "cmd/web/guard.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <random>
 
 #include <fmt/core.h>
 
+#include "net/secret.hpp"
 #include "runtime/run/run_folder.hpp"
 
 namespace stormlite::web {
 namespace {
 
 constexpr size_t shortest_token = 16;
-
-// It looks at every byte, so that its time does not tell how much of a guess was right.
-bool starts_with_secret(std::string_view text, std::string_view secret) {
-  return text.size() >= secret.size() &&
-         std::inner_product(secret.begin(), secret.end(), text.begin(), 0, std::bit_or(), std::bit_xor()) == 0;
-}
 
 // A site can point a name of its own at 127.0.0.1. The port is free to differ, as it does through an SSH tunnel.
 bool names_this_machine(std::string_view host, const Address& address) {
@@ -26,12 +20,11 @@ bool names_this_machine(std::string_view host, const Address& address) {
 }
 
 bool take_token(Request& request, const std::string& token) {
-  if (starts_with_secret(request.path, "/" + token + "/")) {
+  if (net::is_same_secret(request.path.substr(0, token.size() + 2), "/" + token + "/")) {
     request.path.erase(0, token.size() + 1);
     return true;
   }
-  const std::string bearer = "Bearer " + token;
-  return request.authorization.size() == bearer.size() && starts_with_secret(request.authorization, bearer);
+  return net::is_same_secret(request.authorization, "Bearer " + token);
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-stormlite_library(journal WHOLE LINKS stormlite_records Threads::Threads)
+stormlite_library(journal WHOLE LINKS stormlite_net stormlite_records Threads::Threads)

@@ -8,6 +8,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <fmt/core.h>
 
+#include "net/secret.hpp"
 #include "runtime/components/journal/listener.hpp"
 #include "runtime/tuple/json_writer.hpp"
 
@@ -35,14 +36,6 @@ constexpr Answer too_large{"413 Content Too Large", "", "the body is over the li
 constexpr Answer compressed{"415 Unsupported Media Type", "", "send the body with no Content-Encoding\n"};
 constexpr Answer journal_full{"429 Too Many Requests", "Retry-After: 1\r\n", "the journal is full\n"};
 constexpr Answer memory_full{"429 Too Many Requests", "Retry-After: 1\r\n", "too many large bodies are under way\n"};
-
-// In a time that does not tell how much of a guess was right.
-bool is_same_secret(std::string_view guess, std::string_view secret) {
-  size_t difference = guess.size() ^ secret.size();
-  for (size_t at = 0; at < guess.size(); ++at)
-    difference |= static_cast<uint8_t>(guess[at] ^ secret[at % secret.size()]);
-  return difference == 0;
-}
 
 // Webhooks send one object over several lines, or a list of objects. Anything else is left as it is.
 void flatten_json(std::string& body) {
@@ -130,7 +123,7 @@ class HttpServer {
     const auto authorization = request[http::field::authorization];
     const std::string_view bearer = "Bearer ";
     if (!token_.empty() && !(beast::iequals(authorization.substr(0, bearer.size()), bearer) &&
-                             is_same_secret(authorization.substr(bearer.size()), token_)))
+                             net::is_same_secret(authorization.substr(bearer.size()), token_)))
       return &no_token;
     // Any page in the user's browser could reach loopback.
     if (token_.empty() && request.count(http::field::origin) > 0) return &from_page;
