@@ -88,8 +88,7 @@ class FiniteSpout final : public Spout {
   };
 
   bool is_divisible(const File& file) const {
-    // A line end in CSV may be inside quotes, which cannot be known from the middle of a file.
-    if (reading_.format.syntax == records::Syntax::csv || !reading_.encoding.empty()) return false;
+    if (!reading_.encoding.empty()) return false;
     const std::string start = file.read_at(0, 64 << 10);
     return !is_gzip(start) && (start.find('\n') != std::string::npos || start.find('\r') == std::string::npos);
   }

@@ -56,7 +56,8 @@ std::vector<Share> deal(const Share& left, std::span<const ListedFile> files, si
     for (bool big = file.divisible && bytes_left(part, file) > stretch; big;) {
       const uint64_t taken = std::max(stretch - dealt % stretch, smallest_part_bytes);
       if (taken + smallest_part_bytes > bytes_left(part, file)) break;
-      Part rest{part.file, next_partition++, {.first_wanted = part.start() + taken, .line_end = '\n'}, part.end};
+      Part rest{part.file, next_partition++, part.cursor, part.end};
+      rest.cursor.first_wanted = part.start() + taken;
       part.end = rest.start();
       give(std::exchange(part, std::move(rest)));
     }

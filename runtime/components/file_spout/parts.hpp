@@ -12,7 +12,7 @@ namespace stormlite::files {
 struct ListedFile {
   std::string path;
   Fingerprint fingerprint;
-  bool divisible;  // a reader can begin at any of its lines
+  bool divisible;  // its offsets are those of its text, so a part can begin at any
 };
 
 // The records of a file from the cursor up to `end`, and then some whole files.

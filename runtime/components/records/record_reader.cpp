@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/components/records/csv_doubts.hpp"
 #include "runtime/components/records/preamble.hpp"
 
 namespace stormlite::records {
@@ -24,7 +25,7 @@ RecordReader::RecordReader(Context& context, const Format& format, Provenance fr
 RecordReader::Stop RecordReader::read(Source& source, SpoutOutput& out, bool complete, uint64_t end) {
   bool at_end = false;
   for (size_t fills = 0; fills < fills_per_turn; ++fills) {
-    if (pass_preamble(at_end) && pass_rest_of_line() && emit_records(out, at_end, end))
+    if (pass_preamble(at_end) && pass_unwanted(at_end) && pass_rest_of_line() && emit_records(out, at_end, end))
       return cursor_.offset >= end ? Stop::dry : Stop::more;
     if (at_end || cursor_.offset >= end) return Stop::dry;
     if (fill(source)) continue;
@@ -70,23 +71,48 @@ bool RecordReader::pass_preamble(bool at_end) try {
     const auto header = find_header(format_, unread_, *cursor_.line_end, no_more);
     if (!header && no_more) advance(unread_.size(), std::ranges::count(unread_, *cursor_.line_end));
     if (!header) return false;
-    if (header->titles > 0)
+    if (header->titles > 0 && cursor_.first_wanted == 0)
       context_.report("title", fmt::format("{}: passed over what is above the header in line {}", from_.name,
                                            cursor_.lines + header->lines));
     cursor_.table = header->table;
     advance(header->bytes, header->lines);
-  }
-  if (cursor_.offset < cursor_.first_wanted) {
-    // One byte early, to see whether a line begins exactly there.
-    const uint64_t target = cursor_.first_wanted - 1;
-    unread_.remove_prefix(std::min<uint64_t>(unread_.size(), target - cursor_.offset));
-    cursor_.offset = cursor_.counted_from = target;
-    cursor_.lines = cursor_.first_wanted = 0;
-    cursor_.mid_line = true;
+    if (cursor_.first_wanted == 0 && starts_with_row_of_units(unread_, header->table.dialect)) report_doubt("units");
   }
   return true;
 } catch (const Error& error) {
   throw Unreadable(fmt::format("cannot read {}: {}", from_.name, error.what()));
+}
+
+bool RecordReader::pass_unwanted(bool at_end) {
+  if (csv_) return pass_unwanted_rows(at_end);
+  if (cursor_.offset >= cursor_.first_wanted) return true;
+  // One byte early, to see whether a line begins exactly there.
+  const uint64_t target = cursor_.first_wanted - 1;
+  unread_.remove_prefix(std::min<uint64_t>(unread_.size(), target - cursor_.offset));
+  cursor_.offset = cursor_.counted_from = target;
+  cursor_.lines = cursor_.first_wanted = 0;
+  cursor_.mid_line = true;
+  return true;
+}
+
+// Whether a line end is inside quotes cannot be seen from the middle of a file, so the rows before are stepped over,
+// each as emit_records() would take it.
+bool RecordReader::pass_unwanted_rows(bool at_end) {
+  const Table& table = *cursor_.table;
+  const char line_end = *cursor_.line_end;
+  while (pass_rest_of_line() && cursor_.offset < cursor_.first_wanted && !unread_.empty()) {
+    const std::string_view unwanted = unread_.substr(0, cursor_.first_wanted - cursor_.offset);
+    const std::string_view unquoted = unwanted.substr(0, unwanted.find('"'));
+    if (const size_t last = unquoted.rfind(line_end); last != std::string_view::npos)
+      advance(last + 1, std::ranges::count(unquoted, line_end));
+    else if (std::min(unread_.find(line_end), unread_.size()) > max_record_bytes)
+      cursor_.mid_line = true;
+    else if (csv_->row.split(unread_, table.dialect, at_end, table.width))
+      advance(csv_->row.bytes, csv_->row.lines);
+    else
+      break;
+  }
+  return cursor_.offset >= cursor_.first_wanted;
 }
 
 bool RecordReader::pass_rest_of_line() {
@@ -135,6 +161,8 @@ bool RecordReader::emit_row(SpoutOutput& out, bool at_end) {
   const bool blank = row.is_blank() && text.find('"') == std::string_view::npos;
   try {
     if (!blank) out.emit_values(StreamId::first, csv_->parse(text, table));
+    if (!blank && is_row_of_totals(row.cells) && !std::exchange(totals_reported_, true)) [[unlikely]]
+      report_doubt("totals");
   } catch (const Error& error) {
     text.remove_suffix(text.ends_with('\n') ? 1 : 0);
     reject(out, without_carriage_return(text), error.what());
@@ -142,6 +170,12 @@ bool RecordReader::emit_row(SpoutOutput& out, bool at_end) {
   advance(row.bytes, row.lines);
   if (blank || row.lines > 1) set_place(out, cursor_.lines + 1);
   return true;
+}
+
+void RecordReader::report_doubt(std::string_view content) {
+  context_.report("notice",
+                  fmt::format("{}:{} looks like a row of {}, but is read as a record; remove it, or filter it out",
+                              from_.name, cursor_.lines + 1, content));
 }
 
 void RecordReader::emit_json(SpoutOutput& out, std::string_view line) {

@@ -20,7 +20,7 @@ struct Cursor {
   uint64_t offset = 0;
   uint64_t lines = 0;  // line ends between `counted_from` and `offset`
   uint64_t counted_from = 0;
-  uint64_t first_wanted = 0;  // lines that begin before this offset are passed over
+  uint64_t first_wanted = 0;  // records that begin before this offset are passed over
   bool mid_line = false;      // the rest of the present line is passed over
   std::optional<char> line_end;
   std::optional<Table> table;
@@ -64,10 +64,13 @@ class RecordReader {
   void advance(size_t bytes, size_t lines);
   // Each returns false if it needs more bytes.
   bool pass_preamble(bool at_end);
+  bool pass_unwanted(bool at_end);
+  bool pass_unwanted_rows(bool at_end);
   bool pass_rest_of_line();
   bool emit_records(SpoutOutput& out, bool at_end, uint64_t end);
   bool emit_row(SpoutOutput& out, bool at_end);
 
+  void report_doubt(std::string_view content);
   void emit_json(SpoutOutput& out, std::string_view line);
   void reject(SpoutOutput& out, std::string_view record, std::string_view why);
   void set_place(SpoutOutput& out, uint64_t line);
@@ -81,6 +84,7 @@ class RecordReader {
   std::string_view unread_;  // the end of buffer_, from the cursor on
   std::optional<JsonRecordParser> json_;
   std::optional<CsvRecordParser> csv_;
+  bool totals_reported_ = false;
 };
 
 }  // namespace stormlite::records

@@ -43,6 +43,34 @@ TEST_CASE("tasks share one big file, and a bad record in a later part has its tr
   CHECK(std::ranges::count(driver.records, "!in:29000") == 1);
 }
 
+TEST_CASE("a table in parts gives the rows, dead letters and places that one task gives") {
+  const auto seed = GENERATE(range(0U, 12U));
+  CAPTURE(seed);
+  std::mt19937 dice(seed);
+  // Quoted cells that hold what looks like rows, and quotes that go wrong.
+  const Texts cells{"plain", "", R"("a;b")", "\"x\n1;2\n3;4\n\"", "\"\"\"\r\n\"\"\"", "\"\n\"", "5\" pipe", "\"open"};
+  std::string text = "\357\273\277Orders\n\nid;note\n";
+  for (size_t row = 0; text.size() < 600'000; ++row) {
+    const size_t kinds = dice() % 50 == 0 || seed % 3 == 0 ? cells.size() - seed % 2 : 2;
+    text += std::to_string(row) + ';' + cells[dice() % kinds] + (dice() % 9 == 0 ? "\r\n\n" : "\n");
+  }
+  const auto placed = [&](size_t tasks) {
+    SpoutDriver driver("file", R"({"path": "in", "format": "csv", "outputs": ["id", "note"]})");
+    driver.write("in", text);
+    driver.start(tasks);
+    driver.turn(1);
+    CHECK(driver.records.size() == tasks);
+    CHECK(driver.events.size() == 1);
+    while (driver.turn(1 + dice() % 3000)) {
+      if (dice() % 2 == 0) driver.checkpoint();
+      if (tasks > 1 && dice() % 3 == 0) driver.start(1 + dice() % 5);
+    }
+    for (size_t at = 0; at < driver.records.size(); ++at) driver.records[at] += " at " + driver.places[at];
+    return sorted(driver.records);
+  };
+  CHECK((placed(2 + seed % 4) == placed(1)));
+}
+
 TEST_CASE("files are read in natural order, and one still to come is always active") {
   SpoutDriver driver("file", R"({"path": "p*"})");
   for (const std::string name : {"p10", "p2", "p1"}) {

@@ -86,6 +86,18 @@ TEST_CASE("headers") {
   CHECK_REFUSED(records_of("who,,what,\na,b,c,d\n1,2,3,4\n", csv), "which row is the header");
 }
 
+TEST_CASE("rows of units and of totals are read, and pointed out") {
+  OneFile input("item,weight\n,kg\nnails,2.5\nTotal:,2.5\n", csv);
+  CHECK(input.read_all() == Texts{"|kg", "nails|2.5", "Total:|2.5"});
+  REQUIRE(input.events.size() == 2);
+  CHECK(input.events[0].starts_with("in:2 looks like a row of units"));
+  CHECK(input.events[1].starts_with("in:4 looks like a row of totals"));
+
+  OneFile plain("item,weight\nsumac,n/a\nnails,2.5\n", csv);
+  plain.read_all();
+  CHECK(plain.events.empty());
+}
+
 TEST_CASE("a bad row is one dead letter with its line") {
   OneFile input("a,b\n1,\"x\ny\"\n2\n3,\"open\n4,5\" pipe\n\n6,\"z\"\n7,8,9\n10,\"a\"b\n11,\"end\n12,c\n", csv);
   // The quote that opens in line 5 seems to close in line 6, but text follows it there.
