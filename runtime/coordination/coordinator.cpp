@@ -214,6 +214,10 @@ void Coordinator::close(Instant now) {
     return !layout_.hosts_source(worker) || at(worker).settled == last_commit_;
   });
   if (rounds_.wanted_soon()) return rounds_.begin(true);
+  if (const auto outage = progress_.outage_of_all_output(now); outage && drain_until_ != never) {
+    event("notice", "", "unpublished output is kept, and goes out on resuming; " + *outage);
+    return conclude(Outcome::stopped, "submit it again to resume");
+  }
   // A spout's word to its own system is a courtesy, which the next start makes up for.
   const bool sinks_settled =
       std::ranges::none_of(layout_.tasks(), [&](const TaskPlan& task) { return *board_[task.id].unsettled; });

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 // Deaths further apart than this are no loop, even in a topology that has nothing to do.
 constexpr Duration longest_loop = 10s;
 constexpr Duration longest_close_watch = 1s;
+constexpr Duration longest_hiccup = 1s;
 
 }  // namespace
 
@@ -67,6 +68,18 @@ bool Progress::observe(Instant now, bool whole) {
   }
   return (recovering_ && now - recovering_->since < longest_close_watch) ||
          (!first_ack_after_ && now - started_ < longest_close_watch);
+}
+
+std::optional<std::string> Progress::outage_of_all_output(Instant now) const {
+  std::optional<std::string> outage;
+  for (const TaskPlan& task : layout_.tasks()) {
+    const TaskBoard& board = board_[task.id];
+    if (*board.oldest_unpublished == CheckpointId{}) continue;
+    const auto since = obstructed_since_.find(task.id);
+    if (since == obstructed_since_.end() || now - since->second < longest_hiccup) return std::nullopt;
+    outage = task.name + ": " + *board.obstacle;
+  }
+  return outage;
 }
 
 std::optional<std::string> Progress::reason_to_give_up(Instant now) const {

@@ -21,6 +21,8 @@ class Progress {
   bool observe(Instant now, bool whole);
   // Why to give up, if it is time to.
   std::optional<std::string> reason_to_give_up(Instant now) const;
+  // What holds back the output that is unpublished, if all of it has been waiting for a server that is down.
+  std::optional<std::string> outage_of_all_output(Instant now) const;
 
   bool finite() const { return finite_; }
   bool in_crash_loop() const { return deaths_in_a_row_ > free_deaths; }

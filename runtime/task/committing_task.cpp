@@ -45,6 +45,9 @@ class CommittingTask final : public Task {
     if (unconfirmed_ && *unconfirmed_ <= committed_) confirm();
     const bool live = mode() != Mode::starting && !source_.frozen();
     if (live) take_retries();
+    // No more is coming, so a sink whose server is down may spool what is in flight, and the stop need not wait.
+    if (mode() == Mode::draining && *board.unsettled && !(*board.obstacle).empty())
+      applier_.output().set_accepting(true);
 
     bool caught_up = stager_.apply_decided();
     if (const std::optional<command::Mark> mark = stager_.aligned_marker()) save(*mark);

@@ -189,6 +189,22 @@ def test_postgres_down_is_back_pressure_and_rows_arrive_once(cluster, postgres):
     assert not run.dead_letters()
 
 
+def test_a_stop_waits_for_the_sink_that_works_but_not_for_the_one_that_is_down(cluster, postgres, sqlite):
+    # With this timeout, a stop that waited for the server would outlast the test's patience.
+    topology = pipeline(sequence(), {"message_timeout": "1h"}, out=sink(postgres))
+    topology["bolts"]["copy"] = sink(sqlite, inputs=["source"])
+    postgres.stop()
+    run = cluster.submit(topology)
+    until_obstacle(run, "Connection refused")
+    messages = run.stop()["messages"]
+    assert messages["emitted"] == messages["acked"] == sqlite.count("t")
+    assert "unpublished output is kept" in run.events("notice")[0]["text"]
+    postgres.start()
+    cluster.submit(topology).stop()
+    assert postgres.count("t") == sqlite.count("t")
+    assert_each_number_once(postgres)
+
+
 def test_a_finite_input_gives_up_on_postgres_and_resumes(cluster, postgres):
     topology = pipeline(sequence(1000), {"give_up_after": "500ms"}, out=sink(postgres))
     postgres.stop()

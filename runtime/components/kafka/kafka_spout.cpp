@@ -16,9 +16,13 @@ class KafkaSpout final : public Spout {
       : context_(context),
         format_(context.info().options),
         progress_(context),
-        member_(context),
-        assignment_(context, member_, progress_) {}
-  ~KafkaSpout() override { drop_fetched(); }
+        group_(std::make_unique<Group>(context, progress_)) {}
+
+  ~KafkaSpout() override {
+    drop_fetched();
+    // A question to a broker that is down cannot be cut short, so it is left to end with the process.
+    if (!member_.trouble().empty()) std::ignore = group_.release();
+  }
 
   Status next(SpoutOutput& out) override {
     if (member_.phase() != Member::Phase::reading) return Status::waiting;
@@ -65,6 +69,12 @@ class KafkaSpout final : public Spout {
   bool settled() const override { return assignment_.settled(); }
 
  private:
+  struct Group {
+    Group(Context& context, Progress& progress) : member(context), assignment(context, member, progress) {}
+    Member member;
+    Assignment assignment;
+  };
+
   // Records come in runs of one partition, which is looked up once a run.
   struct Current {
     const rd_kafka_topic_t* handle = nullptr;
@@ -126,8 +136,9 @@ class KafkaSpout final : public Spout {
   Context& context_;
   RecordFormat format_;
   Progress progress_;
-  Member member_;
-  Assignment assignment_;
+  std::unique_ptr<Group> group_;
+  Member& member_ = group_->member;
+  Assignment& assignment_ = group_->assignment;
   std::array<rd_kafka_message_t*, records_per_fetch> fetched_{};
   std::span<rd_kafka_message_t*> unread_;
   Current current_;

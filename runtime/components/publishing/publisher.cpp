@@ -10,7 +10,6 @@ using namespace std::chrono_literals;
 
 constexpr Duration first_back_off = 20ms;
 constexpr Duration longest_back_off = 2s;
-constexpr Duration longest_wait_at_stop = 2s;
 
 }  // namespace
 
@@ -37,11 +36,11 @@ Publisher::News Publisher::take_news() {
   return std::exchange(news_, {.obstacle = news_.obstacle});
 }
 
-void Publisher::stop() {
+void Publisher::stop(Duration patience) {
   std::unique_lock lock(mutex_);
   stopping_ = true;
   changed_.notify_all();
-  changed_.wait_for(lock, longest_wait_at_stop, [&] { return ended_; });
+  changed_.wait_for(lock, patience, [&] { return ended_; });
   wake_ = [] {};
 }
 

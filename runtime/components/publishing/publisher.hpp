@@ -27,8 +27,8 @@ class Publisher {
   void add(const Segment& segment);
   bool has_news() const { return has_news_.load(std::memory_order_relaxed); }
   News take_news();
-  // Lets the batch under way finish, unless that takes seconds: then it is left to end with the process, as at a kill.
-  void stop();
+  // Lets the batch under way finish, unless that takes longer: then it is left to end with the process, as at a kill.
+  void stop(Duration patience);
 
  private:
   void run();

@@ -37,7 +37,7 @@ class PublishingSink final : public CommittingBolt {
     hand_over(CheckpointId{UINT64_MAX});
     if (publishing_ > 0) context_.wake_at(context_.now() + silence_check_interval);
   }
-  ~PublishingSink() override { publisher_->stop(); }
+  ~PublishingSink() override { publisher_->stop(shown_obstacle_.empty() ? 2s : 100ms); }
 
   void check(const Input& input) override { destination_->check(input); }
 
