@@ -1,7 +1,13 @@
-"""Orders from a CSV file into each sink, beside sqlite3's .import and psql's COPY."""
+"""Orders from a CSV file into each sink, beside sqlite3's .import, psql's COPY and curl."""
 
+import contextlib
+import csv
+import json
 import random
+import socketserver
 import subprocess
+import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -60,6 +66,56 @@ def time_postgres(bench: Bench, source: Path, count: int, server: Postgres) -> N
     time_sink(bench, "postgres, upsert", source, count, out | {"key": ["id"]}, had_all)
 
 
+class Receiver(socketserver.StreamRequestHandler):
+    """As little of HTTP as will do, so that the client is what is timed."""
+
+    rows = 0
+
+    def handle(self) -> None:
+        length = 0
+        for line in self.rfile:
+            if line.startswith(b"Content-Length:"):
+                length = int(line[15:])
+            elif line == b"\r\n":
+                Receiver.rows += self.rfile.read(length).count(b"\n")
+                self.wfile.write(b"HTTP/1.1 204 No Content\r\n\r\n")
+
+
+@contextlib.contextmanager
+def running_receiver() -> Iterator[str]:
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_address[1]}/"
+        finally:
+            server.shutdown()
+
+
+def curl_script(source: Path, batch: int, url: str) -> Iterator[str]:
+    """The requests that the sink makes, with their bodies ready."""
+    with source.open() as file:
+        lines = [json.dumps(row, separators=(",", ":")) + "\n" for row in csv.DictReader(file)]
+    for first in range(0, len(lines), batch):
+        yield "next\n" if first else ""
+        yield f'url = "{url}"\nheader = "Idempotency-Key: {first}"\nheader = "Expect:"\n'
+        yield f"data-binary = {json.dumps(''.join(lines[first : first + batch]))}\n"
+
+
+def time_http(bench: Bench, count: int, batch: int) -> None:
+    def had_all(_: object) -> bool:
+        found, Receiver.rows = Receiver.rows, 0
+        return found == count
+
+    source = bench.cached(f"orders-{count}.csv", lambda: orders(count))
+    with running_receiver() as url, tempfile.NamedTemporaryFile("w") as script:
+        script.writelines(curl_script(source, batch, url))
+        script.flush()
+        out = {"type": "http", "url": url, "format": "jsonl"} | ({"batch": batch} if batch > 1 else {})
+        ours = time_sink(bench, f"http, {batch} a request", source, count, out, had_all)
+        theirs = bench.command("curl, on one connection", ["curl", "-sS", "-K", script.name], count, "rows", had_all)
+    bench.ratio("http against curl", ours, theirs)
+
+
 def run(bench: Bench) -> None:
     count = bench.scale(2_000_000, quick=50_000)
     source = bench.cached(f"orders-{count}.csv", lambda: orders(count))
@@ -67,3 +123,5 @@ def run(bench: Bench) -> None:
     time_sqlite(bench, source, count)
     with running_postgres(durable=True) as server:
         time_postgres(bench, source, count, server)
+    time_http(bench, bench.scale(20_000, quick=500), batch=1)
+    time_http(bench, bench.scale(500_000, quick=50_000), batch=500)

@@ -4,6 +4,7 @@ import os
 import selectors
 import socket
 import subprocess
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -53,6 +54,7 @@ def files(bench: Bench, text: Path, lines: int) -> None:
     count = bench.scale(2_000_000, quick=50_000)
     for label, quote in (("CSV", ""), ("CSV with quotes", '"')):
         path = table(bench, count, quote)
+        time_file(bench, f"file: {label}, parallelism 2", path, count, format="csv", parallelism=2)
         ours = time_file(bench, f"file: {label}", path, count, format="csv")
         script = "sqlite3 :memory: \".import --csv '$0' t\" 'select count(*) from t'"
         bench.ratio(f"{label} / sqlite3", ours, time_tool(bench, "sqlite3 .import into memory", script, path, count))
@@ -122,7 +124,20 @@ def over_tcp(bench: Bench, text: Path, lines: int) -> None:
             connection.shutdown(socket.SHUT_WR)
             connection.recv(1)
 
+    def into_cat(cluster: Cluster) -> Figures:
+        with socket.create_server(("127.0.0.1", 0)) as server, stopwatch(lines, "records") as figures:
+            sender = threading.Thread(target=stream, args=[server.getsockname()[1]])
+            sender.start()
+            with server.accept()[0] as connection:
+                subprocess.run(
+                    "cat > kept && sync -d kept", shell=True, stdin=connection.fileno(), cwd=cluster.folder, check=True
+                )
+            sender.join()
+        assert (cluster.folder / "kept").stat().st_size == text.stat().st_size
+        return {"records/s": figures["records/s"]}
+
     ours = time_listener(bench, "tcp, until synced and acked", "tcp", lines, stream)
+    bench.ratio("tcp / cat", ours, bench.measure("cat from the socket to a file, and sync", into_cat))
     bench.ratio("tcp / disk", ours, time_synced_writes(bench, "one write and sync", text.read_bytes(), lines, 1))
 
 
