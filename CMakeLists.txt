@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 option(STORMLITE_TESTS "Build the C++ tests" OFF)
+option(STORMLITE_FUZZ "With the tests, build the libFuzzer program; see the preset" OFF)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -16,9 +17,15 @@ endif()
 
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)  # for fmt::format in <fmt/core.h>
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(SQLite3 REQUIRED)
+if(NOT TARGET SQLite3::SQLite3)  # older CMakes have only a name that newer ones deprecate
+  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
+endif()
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -45,6 +52,26 @@ function(stormlite_subfolders)
   endforeach()
 endfunction()
 
+# Lets the target `#include "NAME.inc"`, which has the line {"path", R"file(content)file"sv}, for each of the FILES.
+# The path is what follows the folder BASE, or only the file's name if it lies elsewhere.
+function(stormlite_embed target name)
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "BASE" "FILES")
+  set(lines "")
+  foreach(file ${ARG_FILES})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${ARG_BASE} OUTPUT_VARIABLE path)
+    string(REGEX REPLACE "^[.][.]/.*/" "" path ${path})
+    file(READ ${file} content)
+    string(APPEND lines "{\"${path}\", R\"file(${content})file\"sv},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "@lines@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+# Without what running them in place leaves behind.
+file(GLOB example_files CONFIGURE_DEPENDS LIST_DIRECTORIES false topologies/* topologies/*/*)
+list(FILTER example_files INCLUDE REGEX "[.](json|py|js|cpp|txt|csv|log)$")
+
 add_subdirectory(net)
 add_subdirectory(runtime)
 
@@ -56,6 +83,7 @@ if(component_libraries)
 endif()
 
 add_subdirectory(cmd)
+add_subdirectory(packaging)
 if(STORMLITE_TESTS)
   add_subdirectory(tests)
 endif()

@@ -8,6 +8,7 @@
 
 #include "cmd/figures.hpp"
 #include "cmd/named_run.hpp"
+#include "cmd/readiness.hpp"
 #include "cmd/starting.hpp"
 #include "cmd/status_view.hpp"
 
@@ -64,11 +65,14 @@ Exit run_in_foreground(const Arguments& arguments) {
 
   ReadyRun run(topology, arguments);
   Launch launch = run.launch(STDIN_FILENO, STDOUT_FILENO);
+  Readiness readiness;
+  launch.on_running = [&] { readiness.announce(); };
   ProgressLine progress;
   if (terminal_is_free(topology))
     launch.on_status = [&](const std::string& json) { progress.show(Status::parse(json)); };
   const Status last = supervise_to_end(launch);
   progress.erase();
+  if (last.state != "failed") readiness.announce();  // it may have ended before it was seen running
   return report_end(last);
 }
 

@@ -1,6 +1,7 @@
 // A trace from the supervisor, as trees of deliveries and the values that their tasks sent to the acker.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,6 +1,7 @@
 #include "cmd/web/views.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "runtime/run/client.hpp"

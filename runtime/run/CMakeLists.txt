@@ -1,1 +1,1 @@
-stormlite_library(run LINKS stormlite_state stormlite_topology SQLite::SQLite3 nlohmann_json::nlohmann_json)
+stormlite_library(run LINKS stormlite_state stormlite_topology SQLite3::SQLite3 nlohmann_json::nlohmann_json)

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/topology/draft.hpp"
 #include "runtime/tuple/json_writer.hpp"

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/topology/load.hpp"
 #include "runtime/tuple/json_writer.hpp"

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/components/kafka/assignment.hpp"
 #include "runtime/components/kafka/record_format.hpp"

@@ -45,4 +45,4 @@ install(TARGETS stormlite_plugin_sdk EXPORT stormliteTargets)
 install(EXPORT stormliteTargets NAMESPACE stormlite:: DESTINATION ${package_folder} COMPONENT sdk)
 install(FILES ${package} package/entry.cpp DESTINATION ${package_folder} COMPONENT sdk)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/runtime/sdk ${PROJECT_SOURCE_DIR}/runtime/tuple
-  DESTINATION ${include_folder}/runtime COMPONENT sdk FILES_MATCHING PATTERN *.hpp)
+  DESTINATION ${include_folder}/runtime COMPONENT sdk FILES_MATCHING PATTERN *.hpp PATTERN python EXCLUDE)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/components/process/child_options.hpp"
 #include "runtime/components/shell/handshake.hpp"

@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/components/publishing/check_option.hpp"
 #include "runtime/tuple/json_writer.hpp"
