@@ -1,140 +1,147 @@
 #include "runtime/tuple/json_layout.hpp"
 
-#include <charconv>
+#include <algorithm>
 
-#include <simdjson.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include "runtime/tuple/json_scalars.hpp"
 
 namespace stormlite {
 namespace {
 
-// Any integer of this many digits fits in 64 bits.
-constexpr ptrdiff_t safe_digits = 18;
+constexpr size_t most_runs = 512;
+constexpr size_t most_fields = 64;
 
-// Both of these may read up to JsonLayout::padding bytes past the end. SSE2 is part of every x86-64.
-#ifdef __SSE2__
-bool same_bytes(const char* a, const char* b, size_t size) {
-  for (;; a += 16, b += 16, size -= 16) {
-    const unsigned equal = _mm_movemask_epi8(_mm_cmpeq_epi8(load<__m128i>(a), load<__m128i>(b)));
-    if (size <= 16) return (~equal & ((1U << size) - 1)) == 0;
-    if (equal != 0xffff) return false;
+// The objects and lists that are open at some point of a record.
+class Nesting {
+ public:
+  void pass(char sign) {
+    if (sign == '{' || sign == '[') levels_.push_back({sign});
+    if (sign == '}' || sign == ']') levels_.pop_back();
+    if (sign == ',') ++levels_.back().position;
   }
-}
+  void name_member(std::string_view name) { levels_.back().member = name; }
+  bool empty() const { return levels_.empty(); }
 
-// The first quote, backslash, control character or byte beyond ASCII.
-const char* skip_plain(const char* at) {
-  for (;; at += 16) {
-    const auto bytes = load<__m128i>(at);
-    const unsigned special =
-        _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')) |
-                          _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')));
-    if (special != 0) return at + std::countr_zero(special);
+  // That of the value that comes next.
+  std::string path() const {
+    std::string path;
+    for (const Level& level : levels_) path += "." + level.step();
+    return path.substr(1);
   }
-}
-#else
-bool same_bytes(const char* a, const char* b, size_t size) { return std::strncmp(a, b, size) == 0; }
+  // All that decides what may follow a scalar, and what it means. The scalar's own name does not.
+  std::string place() const {
+    std::string place;
+    for (const Level& level : levels_)
+      place += level.sign + (&level == &levels_.back() && level.sign == '{' ? "" : level.step()) + '"';
+    return place;
+  }
 
-const char* skip_plain(const char* at) {
-  while (static_cast<signed char>(*at) >= ' ' && *at != '"' && *at != '\\') ++at;
-  return at;
-}
-#endif
+ private:
+  struct Level {
+    std::string step() const { return sign == '[' ? std::to_string(position) : std::string(member); }
 
-// Each of the following returns the end of what it has read, or nullptr. `to` is null for a scalar that is not taken.
+    char sign;
+    size_t position = 0;
+    std::string_view member;
+  };
+  std::vector<Level> levels_;
+};
 
-const char* read_string(const char* first, Value* to) {
-  const char* at = skip_plain(first);
-  bool ascii = true;
-  for (; *at != '"'; at = skip_plain(at)) {
-    if (static_cast<signed char>(*at) < 0) {
-      ascii = false;
-      while (static_cast<signed char>(*at) < 0) ++at;
-    } else if (*at == '\\' && to == nullptr && std::string_view("\"\\/bfnrt").find(at[1]) != std::string_view::npos) {
-      at += 2;
-    } else {
-      return nullptr;
+struct Piece {
+  std::string_view run;
+  uint64_t field_bit;
+  std::string place;  // empty at the end
+};
+
+// None if a value that is taken is not a scalar or is taken twice, or if a member's name has an escape.
+std::vector<Piece> pieces_of(std::string_view text, const std::vector<std::string>& paths) {
+  constexpr std::string_view punctuation = "{}[],: \t\r\n";
+  std::vector<Piece> pieces;
+  Nesting nesting;
+  size_t run = 0;
+  for (size_t at = 0, end = 0; at < text.size(); at = end) {
+    const char sign = text[at];
+    if (punctuation.find(sign) != std::string_view::npos) {
+      if ((sign == '{' || sign == '[') && !nesting.empty() && std::ranges::count(paths, nesting.path()) > 0) return {};
+      nesting.pass(sign);
+      end = at + 1;
+      continue;
     }
+    if (sign == '"') {
+      for (end = at + 1; text[end] != '"';) end += text[end] == '\\' ? 2 : 1;
+      const std::string_view content = text.substr(at + 1, end - at - 1);
+      if (text[text.find_first_not_of(" \t\r\n", ++end)] == ':') {
+        if (content.find('\\') != std::string_view::npos) return {};
+        nesting.name_member(content);
+        continue;
+      }
+    } else {
+      end = text.find_first_of(punctuation, at);
+    }
+    const std::string path = nesting.path();
+    if (std::ranges::count(paths, path) > 1) return {};
+    const size_t field = std::ranges::find(paths, path) - paths.begin();
+    pieces.push_back({text.substr(run, at - run), field < paths.size() ? uint64_t{1} << field : 0, nesting.place()});
+    run = end;
   }
-  if (!ascii && !simdjson::validate_utf8(first, at - first)) return nullptr;
-  if (to != nullptr) *to = std::string_view(first, at);
-  return at + 1;
-}
-
-bool is_decimal(char byte) { return static_cast<unsigned char>(byte - '0') < 10; }
-
-const char* read_number(const char* first, Value* to) {
-  const bool negative = *first == '-';
-  const char* digits = first + (negative ? 1 : 0);
-  const char* at = digits;
-  uint64_t size = 0;
-  for (; is_decimal(*at); ++at) size = size * 10 + (*at - '0');
-  if (at == digits || at - digits > safe_digits || (*digits == '0' && at - digits > 1)) return nullptr;
-  if (*at != '.') {
-    if (to != nullptr) *to = negative ? -size : size;
-    return at;
-  }
-  if (!is_decimal(*++at)) return nullptr;
-  while (is_decimal(*at)) ++at;
-  if (to == nullptr) return at;
-  double real = 0;
-  if (std::from_chars(first, at, real).ec != std::errc()) return nullptr;
-  *to = real;
-  return at;
-}
-
-const char* read_scalar(const char* at, Value* to) {
-  if (*at == '"') return read_string(at + 1, to);
-  if (*at <= '9') return read_number(at, to);
-  const std::string_view word = *at == 't' ? "true" : *at == 'f' ? "false" : "null";
-  if (to != nullptr) *to = *at == 'n' ? Value() : Value(*at == 't');
-  return std::string_view(at, word.size()) == word ? at + word.size() : nullptr;
+  pieces.push_back({text.substr(run)});
+  return pieces;
 }
 
 }  // namespace
 
-JsonLayout::JsonLayout(std::string_view text) : runs_(1) {
-  constexpr std::string_view punctuation = "{}[],: \t\r\n";
-  for (size_t at = 0, end = 0; at < text.size(); at = end) {
-    bool is_fixed = punctuation.find(text[at]) != std::string_view::npos;
-    if (text[at] == '"') {
-      for (end = at + 1; text[end] != '"';) end += text[end] == '\\' ? 2 : 1;
-      is_fixed = text[text.find_first_not_of(" \t\r\n", ++end)] == ':';
-    } else {
-      end = is_fixed ? at + 1 : text.find_first_of(punctuation, at);
-    }
-    if (is_fixed) {
-      fixed_ += text.substr(at, end - at);
-      runs_.back().size += end - at;
-    } else {
-      runs_.emplace_back();
-    }
-  }
-  fixed_.append(padding, '\0');
+JsonLayout::JsonLayout(std::span<const std::string> paths) : paths_(paths.begin(), paths.end()) { forget(); }
+
+void JsonLayout::forget() {
+  places_.clear();
+  runs_.assign(1, {.onward = &places_[""]});
 }
 
-std::string JsonLayout::numbered() const {
-  std::string text;
-  for (size_t run = 0, at = 0; run < runs_.size(); at += runs_[run++].size)
-    text += (run == 0 ? "" : std::to_string(run - 1)) + fixed_.substr(at, runs_[run].size);
-  return text;
+bool JsonLayout::learn(std::string_view text) {
+  if (paths_.size() > most_fields) return false;
+  const std::vector<Piece> pieces = pieces_of(text, paths_);
+  if (pieces.size() > most_runs) return false;
+  const bool is_full = runs_.size() > most_runs;
+  if (is_full) forget();
+  const size_t known = runs_.size();
+  Run* last = &runs_.front();
+  for (const auto& [run, field_bit, place] : pieces) {
+    const std::string padded = std::string(run).append(padding, '\0');
+    if (const auto found = std::ranges::find(*last->onward, padded, &Run::text); found != last->onward->end()) {
+      last = last->next = *found;
+      continue;
+    }
+    runs_.push_back({padded, run.size(), field_bit, place.empty() ? nullptr : &places_[place]});
+    last = last->next = last->onward->emplace_back(&runs_.back());
+  }
+  return runs_.size() > known && !is_full;
 }
 
-bool JsonLayout::take(size_t scalar, size_t field) { return !std::exchange(runs_[scalar].field, field); }
+// The run and the scalar after it. Returns their end, or nullptr.
+[[gnu::always_inline]] inline const char* JsonLayout::read(const Run& run, const char* at, const char* end,
+                                                           std::span<Value> fields) {
+  if (!json_scalars::starts_with(at, run.text.data(), run.size)) return nullptr;
+  at += run.size;
+  if (run.onward == nullptr) return at == end ? at : nullptr;
+  if (run.field_bit == 0) return json_scalars::read_scalar(at, nullptr);
+  return json_scalars::read_scalar(at, &fields[std::countr_zero(run.field_bit)]);
+}
 
-// No run and no scalar has a zero byte, so the padding stops them all at the end of the text.
-bool JsonLayout::match(std::string_view text, std::span<Value> fields) const {
-  const char* at = text.begin();
-  const char* fixed = fixed_.data();
-  for (const Run *run = runs_.data(), *last = &runs_.back();; ++run) {
-    if (!same_bytes(at, fixed, run->size)) return false;
-    at += run->size;
-    fixed += run->size;
-    if (run == last) return at == text.end();
-    at = read_scalar(at, run->field ? &fields[*run->field] : nullptr);
-    if (at == nullptr) return false;
+std::optional<uint64_t> JsonLayout::match(std::string_view text, std::span<Value> fields) {
+  Run* last = &runs_.front();
+  if (last->next == nullptr) return std::nullopt;
+  uint64_t found = 0;
+  size_t tries_left = text.size();  // with more, parsing would be quicker
+  for (const char* at = text.begin(); last->onward != nullptr; last = last->next) {
+    const char* after = read(*last->next, at, text.end(), fields);
+    for (auto other = last->onward->begin(); after == nullptr; ++other) {
+      if (other == last->onward->end() || tries_left-- == 0) return std::nullopt;
+      after = read(**other, at, text.end(), fields);
+      if (after != nullptr) last->next = *other;
+    }
+    found |= last->next->field_bit;
+    at = after;
   }
+  return found;
 }
 
 }  // namespace stormlite

@@ -14,7 +14,20 @@ namespace {
 
 namespace dom = simdjson::dom;
 
-std::string_view explain(simdjson::error_code error) {
+// As Python's json.dumps() writes them.
+bool has_non_finite_number(std::string_view text) {
+  for (const std::string_view word : {"NaN", "Infinity"})
+    if (const size_t at = text.find(word); at != std::string_view::npos) {
+      const size_t before = text.substr(0, at).find_last_not_of(" -");
+      if (before == std::string_view::npos || text[before] == ':' || text[before] == ',' || text[before] == '[')
+        return true;
+    }
+  return false;
+}
+
+std::string_view explain(simdjson::error_code error, std::string_view text) {
+  if ((error == simdjson::TAPE_ERROR || error == simdjson::NUMBER_ERROR) && has_non_finite_number(text))
+    return "JSON has no NaN or Infinity; have the producer write null";
   switch (error) {
     case simdjson::EMPTY: return "it is empty";
     case simdjson::UTF8_ERROR: return "it is not UTF-8";
@@ -69,7 +82,7 @@ class Document {
     if (error == simdjson::NUMBER_ERROR) error = parser_.parse(with_huge_integers_capped(text)).get(root);
     if (error == simdjson::SUCCESS) return root;
     if (error == simdjson::DEPTH_ERROR) throw_nested_too_deep();
-    throw Error(fmt::format("not JSON, as {}: {}", explain(error), preview(text)));
+    throw Error(fmt::format("not JSON, as {}: {}", explain(error, text), preview(text)));
   }
 
   dom::parser parser_;
@@ -154,10 +167,9 @@ class PathSearch {
 
   void add_step(size_t from, const std::string& member, size_t to) {
     size_t position = 0;
-    const char* last = member.data() + member.size();
-    const auto [end, error] = std::from_chars(member.data(), last, position);
+    std::from_chars(member.data(), member.data() + member.size(), position);
     nodes_[from].steps.push_back(
-        {member, error == std::errc() && end == last ? std::optional(position) : std::nullopt, to});
+        {member, std::to_string(position) == member ? std::optional(position) : std::nullopt, to});
   }
 
   void descend(const Node& node, dom::element element) {
@@ -201,67 +213,53 @@ JsonReader::~JsonReader() = default;
 
 void JsonReader::read(std::string_view text, TupleBuilder& to) { copy(parser_->parse(text), {}, to); }
 
-// Tries the layouts of earlier records before it parses. Input that seldom repeats a layout soon stops paying for that.
+// Tries the layout of earlier records before it parses. Input that seldom fits it soon stops paying for that.
 class JsonFieldReader::Search {
  public:
-  explicit Search(std::span<const std::string> paths) : parser_(paths) {}
+  explicit Search(std::span<const std::string> paths) : parser_(paths), layout_(paths) {}
 
   std::span<const Value> read(std::string_view text) {
     const bool may_learn = ++records_ >= next_lesson_;
-    if (text.size() > longest_layout || (credit_ <= 0 && !may_learn)) return parse(text);
+    matched_.reset();
+    if (text.size() > longest_for_layout || (credit_ <= 0 && !may_learn)) return parse(text);
 
     padded_.clear();
     std::memset(copy_bytes(padded_.extend(text.size() + JsonLayout::padding), text), 0, JsonLayout::padding);
-    for (Known& known : known_) {
-      if (!known.layout.match({padded_.data(), text.size()}, known.values)) continue;
-      credit_ = std::min(credit_ + 1, most_credit);
-      found = &known.found;
-      return known.values;
-    }
-    credit_ = std::max(credit_ - 1, 0);
-    if (may_learn) learn(text);
-    return parse(text);
+    const std::span<Value> values = parser_.values;
+    matched_ = layout_.match({padded_.data(), text.size()}, values);
+    credit_ = std::clamp(credit_ + (matched_ ? 1 : -1), 0, most_credit);
+    if (!matched_) return may_learn ? learn(text) : parse(text);
+    for (uint64_t missing = ~*matched_; static_cast<size_t>(std::countr_zero(missing)) < values.size();
+         missing &= missing - 1)
+      values[std::countr_zero(missing)] = {};
+    return values;
   }
 
-  const std::vector<bool>* found = nullptr;
+  size_t path_count() const { return parser_.values.size(); }
+  bool found(size_t path) const { return matched_ ? (*matched_ >> path & 1) != 0 : parser_.found[path]; }
 
  private:
-  static constexpr size_t most_layouts = 4;
-  static constexpr size_t longest_layout = 16 << 10;
+  static constexpr size_t longest_for_layout = 16 << 10;
   static constexpr int most_credit = 32;
-  static constexpr uint64_t records_between_lessons = 1024;
-
-  struct Known {
-    JsonLayout layout;
-    std::vector<Value> values;
-    std::vector<bool> found;
-  };
+  static constexpr uint64_t longest_pause = 16384;
 
   std::span<const Value> parse(std::string_view text) {
-    found = &parser_.found;
     parser_.read(text);
     return parser_.values;
   }
 
-  [[gnu::cold]] void learn(std::string_view text) {
-    next_lesson_ = records_ + std::min(records_, records_between_lessons);
-    parser_.read(text);
-    JsonLayout layout(text);
-    const std::string numbered = layout.numbered();
-    for (const Known& known : known_)
-      if (known.layout.numbered() == numbered) return;
-    parser_.read(numbered);
-    for (size_t field = 0; field < parser_.values.size(); ++field) {
-      const Value scalar = parser_.values[field];
-      if (parser_.found[field] && !(scalar.is(Type::integer) && layout.take(scalar.integer(), field))) return;
-    }
-    if (known_.size() == most_layouts) known_.erase(known_.begin());
-    known_.push_back({std::move(layout), std::vector<Value>(parser_.values.size()), parser_.found});
-    credit_ = most_credit;
+  [[gnu::cold]] std::span<const Value> learn(std::string_view text) {
+    const std::span<const Value> values = parse(text);
+    if (layout_.learn(text))
+      credit_ = most_credit;
+    else
+      next_lesson_ = records_ + std::min(records_, longest_pause);
+    return values;
   }
 
   PathSearch parser_;
-  std::vector<Known> known_;
+  JsonLayout layout_;
+  std::optional<uint64_t> matched_;  // the paths that the layout found in the last text
   Buffer padded_;
   uint64_t records_ = 0;
   uint64_t next_lesson_ = 0;
@@ -273,10 +271,10 @@ JsonFieldReader::~JsonFieldReader() = default;
 
 std::span<const Value> JsonFieldReader::read(std::string_view text) { return search_->read(text); }
 
-bool JsonFieldReader::found(size_t path) const { return (*search_->found)[path]; }
+bool JsonFieldReader::found(size_t path) const { return search_->found(path); }
 
 std::optional<size_t> JsonFieldReader::first_missing() const {
-  for (size_t path = 0; path < search_->found->size(); ++path)
+  for (size_t path = 0; path < search_->path_count(); ++path)
     if (!found(path)) return path;
   return std::nullopt;
 }

@@ -1,5 +1,6 @@
 #include "runtime/tuple/json_reader.hpp"
 
+#include <functional>
 #include <random>
 
 #include "runtime/tuple/json_layout.hpp"
@@ -55,6 +56,7 @@ TEST_CASE("JSON that cannot be held exactly is refused with the cause") {
   CHECK(fails_with("empty", [] { reread(" "); }));
   CHECK(fails_with("UTF-8", [] { reread("\"\xff\""); }));
   CHECK(fails_with("not JSON", [] { reread("{} {}"); }));
+  for (const char* text : {R"({"a": NaN})", "[1, -Infinity]"}) CHECK(fails_with("no NaN", [&] { reread(text); }));
   CHECK(fails_with("number", [] { reread("[0099999999999999999999]"); }));
   for (const std::string number : {"9223372036854775808", "-9223372036854775809", "123456789012345678901234567890"})
     CHECK(fails_with("\"id\" holds an integer beyond", [&] { reread("{\"id\":" + number + "}"); }));
@@ -88,22 +90,52 @@ TEST_CASE("a field of one record does not show in the next") {
   CHECK(reader.first_missing() == 1);
 }
 
-TEST_CASE("a layout matches other scalars, and nothing else") {
-  JsonLayout layout(R"({"a": 1, "b": ["x", null]})");
-  REQUIRE(layout.numbered() == R"({"a": 0, "b": [1, 2]})");
-  layout.take(1, 0);
-  Value field;
-  const auto matches = [&](const std::string& text) {
+TEST_CASE("a layout matches other scalars and other orders of members, and nothing else") {
+  JsonLayout layout(std::vector<std::string>{"b.0", "c"});
+  REQUIRE(layout.learn(R"({"a": 1, "b": ["x", null], "d": 2})"));
+  REQUIRE(layout.learn(R"({"a": 1, "c": 2, "d": 3})"));
+  CHECK(!layout.learn(R"({"a": 1, "d": 3})"));
+  std::array<Value, 2> fields;
+  const auto match = [&](const std::string& text) {
     const std::string padded = text + std::string(JsonLayout::padding, '\0');
-    return layout.match({padded.data(), text.size()}, {&field, 1});
+    return layout.match({padded.data(), text.size()}, fields);
   };
-  CHECK(matches(R"({"a": "é\n", "b": [-2.5, true]})"));
-  CHECK(field == Value(-2.5));
-  CHECK(!matches(R"({"c": 1, "b": ["x", null]})"));
-  CHECK(!matches(R"({"a": 1, "b": ["x", null]}})"));
+  CHECK(match(R"({"a": "é\n", "b": [-2.5, true], "d": 0})") == 0b01);
+  CHECK(fields[0] == Value(-2.5));
+  CHECK(match(R"({"a": 1, "d": 2, "c": 9223372036854775807})") == 0b10);
+  CHECK(fields[1] == Value(INT64_MAX));
+  CHECK(!match(R"({"a": 1, "e": 2})"));
+  CHECK(!match(R"({"a": 1, "b": ["x", null, "d": 2})"));
+  CHECK(!match(R"({"a": 1, "d": 2}})"));
 }
 
-TEST_CASE("a reader that has learnt layouts agrees with a new one on damaged records") {
+TEST_CASE("a reader that has learnt a layout agrees with a new one on records of random shape") {
+  const std::vector<std::string> paths{"a", "b.a", "b.1", "b.01", "b.b.0.a", "b..a", "1"};
+  const std::vector<std::string> names{"a", "b", "b", "b.a", "b.b", "1", "", R"(\u0061)"};
+  const std::vector<std::string> scalars{"1", "-2.5", "null", R"("x")", "9223372036854775807", "[]", "{}"};
+  std::mt19937 random(11);
+  const std::function<std::string(int, bool)> container = [&](int depth, bool is_list) {
+    std::string text = is_list ? "[" : "{";
+    for (auto left = 1 + random() % 2; left > 0; --left) {
+      if (!is_list) text += '"' + names[random() % names.size()] + "\":";
+      text += depth > 0 && random() % 3 == 0 ? container(depth - 1, random() % 2 == 0) : scalars[random() % 7];
+      text += left > 1 ? ',' : is_list ? ']' : '}';
+    }
+    return text;
+  };
+  for (int round = 0; round < 100; ++round) {
+    JsonFieldReader seasoned(paths);
+    for (int trial = 0; trial < 200; ++trial) {
+      const std::string text = container(round % 4, false);
+      JsonFieldReader fresh(paths);
+      INFO(text);
+      const std::string expected = taken_by(fresh, text);
+      for (int i = 0; i < 2; ++i) REQUIRE(taken_by(seasoned, text) == expected);
+    }
+  }
+}
+
+TEST_CASE("a reader that has learnt a layout agrees with a new one on damaged records") {
   const std::vector<std::string> paths{"n", "user.name", "tags.1", "x", "absent"};
   const std::vector<std::string> records{
       R"({"n":-120,"user":{"name":"Zoë","a rather long member name":"x\ty"},"tags":[true,null,false],"x":0.25})",
