@@ -1,8 +1,10 @@
 """Web-log records of 200 bytes -> 3 fields -> the 20% that are errors -> counts by path in 10 s of event time."""
 
 import random
+import time as clock
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 from harness import Json, Run
@@ -18,6 +20,8 @@ AGENTS = [
     "Mozilla/5.0 (Windows NT 10.0; Win64; x64) Chrome/126.0 Safari/537.36",
     "python-requests/2.32.3",
 ]
+FIELDS = {"outputs": ["ts", "path", "status"]}
+PATTERN = r'\[(?P<time>[^\]]+)\] "\w+ (?P<path>[^ ?]+)[^"]*" (?P<status>\d+)'
 STATUSES = [200] * 14 + [301, 304, 400, 404, 404, 500]
 
 
@@ -46,10 +50,20 @@ def log_lines(count: int, shuffled: bool) -> Iterator[str]:
         yield "{" + ",".join(members) + "}\n"
 
 
-def web_log(bench: Bench, shuffled: bool = False) -> tuple[Path, int, Answer]:
+def access_log_lines(count: int) -> Iterator[str]:
+    for number, (time, path, status) in enumerate(requests(count)):
+        date = clock.strftime("%d/%b/%Y:%H:%M:%S +0000", clock.gmtime(time // 1000))
+        yield (
+            f'10.0.{number % 251}.{time % 256} - - [{date}] "GET {path}?page={number % 97} HTTP/1.1" {status} '
+            f'{time * 7919 % 65536} "https://shop.example/" "{AGENTS[time % 4]}"\n'
+        )
+
+
+def web_log(bench: Bench, kind: str = "jsonl") -> tuple[Path, int, Answer]:
     """The file, its number of records, and the right answer."""
-    count = bench.scale(10_000_000, quick=200_000) // (4 if shuffled else 1)
-    log = bench.cached(f"web-{count}{'-shuffled' * shuffled}.jsonl", lambda: log_lines(count, shuffled))
+    count = bench.scale(10_000_000, quick=200_000) // (1 if kind == "jsonl" else 4)
+    lines = access_log_lines(count) if kind == "log" else log_lines(count, kind == "shuffled.jsonl")
+    log = bench.cached(f"web-{count}.{kind}", lambda: lines)
 
     def errors() -> Iterator[str]:
         counts = Counter((time // 10_000 * 10_000, path) for time, path, status in requests(count) if status >= 400)
@@ -59,25 +73,34 @@ def web_log(bench: Bench, shuffled: bool = False) -> tuple[Path, int, Answer]:
     return log, count, {(int(start), path): int(total) for start, path, total in rows}
 
 
+def milliseconds(time: int | str) -> int:
+    return time if isinstance(time, int) else int(datetime.fromisoformat(time).timestamp()) * 1000
+
+
 def time_json(
-    bench: Bench, label: str, settings: Json | None = None, shuffled: bool = False, json_bolt: bool = False
+    bench: Bench,
+    label: str,
+    settings: Json | None = None,
+    kind: str = "jsonl",
+    parser: Json | None = None,
+    tasks: int = 1,
 ) -> Figures:
-    """The spout takes the fields, or with `json_bolt` it sends whole lines to a bolt that does."""
-    log, count, answer = web_log(bench, shuffled)
-    fields = {"outputs": ["ts", "path", "status"]}
-    parser: dict[str, Json] = {"fields": {"type": "json", **fields}} if json_bolt else {}
-    topology = pipeline(
-        {"type": "file", "path": str(log)} | ({} if json_bolt else {"format": "jsonl", **fields}),
-        settings,
-        **parser,
-        errors={"type": "filter", "where": "status >= 400"},
-        counts={"type": "window", "by": ["path"], "time": "ts", "time_format": "unix_ms", "size": "10s"},
-        out={"type": "file", "path": "out.jsonl"},
-    )
+    """The spout takes the fields, or it sends whole lines to a `parser` that does."""
+    log, count, answer = web_log(bench, kind)
+    timed = {"time": "time"} if kind == "log" else {"time": "ts", "time_format": "unix_ms"}
+    bolts: dict[str, Json] = {"fields": parser} if parser else {}
+    bolts |= {
+        "errors": {"type": "filter", "where": "status >= 400"},
+        "counts": {"type": "window", "by": ["path"], "size": "10s", **timed},
+        "out": {"type": "file", "path": "out.jsonl"},
+    }
+    spout = {"type": "file", "path": str(log), "parallelism": tasks} | ({} if parser else {"format": "jsonl", **FIELDS})
+    topology = pipeline(spout, settings, **bolts)
 
     def is_right(run: Run) -> bool:
         rows = run.cluster.rows("out.jsonl")
-        return len(rows) == len(answer) and answer == {(row["window_start"], row["path"]): row["count"] for row in rows}
+        counts = {(milliseconds(row["window_start"]), row["path"]): row["count"] for row in rows}
+        return len(rows) == len(answer) and counts == answer
 
     return bench.throughput(label, topology, count, "records", check=is_right)
 
@@ -85,5 +108,9 @@ def time_json(
 def run(bench: Bench) -> None:
     time_json(bench, "stormlite")
     time_json(bench, "stormlite, workers: 1", {"workers": 1})
-    time_json(bench, "stormlite, through the json bolt", json_bolt=True)
-    time_json(bench, "stormlite, members in random order", shuffled=True)
+    time_json(bench, "stormlite, two spout tasks", tasks=2)
+    time_json(bench, "stormlite, through the json bolt", parser={"type": "json", **FIELDS})
+    time_json(bench, "stormlite, members in random order", kind="shuffled.jsonl")
+    preset = {"type": "regex", "preset": "nginx", "outputs": ["time", "path", "status"]}
+    time_json(bench, "an access log, by the preset", kind="log", parser=preset)
+    time_json(bench, "an access log, by a pattern", kind="log", parser={"type": "regex", "pattern": PATTERN})

@@ -32,6 +32,33 @@ struct DateScanner {
     good &= digits == 0 && value <= most;
     return value;
   }
+  int month_name() {
+    constexpr std::string_view names = "JanFebMarAprMayJunJulAugSepOctNovDec";
+    int month = 0;
+    while (month < 12 && !rest.starts_with(names.substr(month * size_t{3}, 3))) ++month;
+    rest.remove_prefix(month < 12 ? 3 : 0);
+    return month + 1;
+  }
+  // "10:30" or "10:30:59", in seconds.
+  int time_of_day() {
+    int seconds = number(2, 23) * 3600;
+    expect(':');
+    seconds += number(2, 59) * 60;
+    return seconds + (skip(':') ? number(2, 60) : 0);
+  }
+  // "+01", "-0530" or "+05:30", in seconds.
+  std::optional<int> zone_offset() {
+    const int sign = skip('+') ? 1 : skip('-') ? -1 : 0;
+    if (sign == 0) return std::nullopt;
+    const int hours = number(2, 23);
+    return sign * (hours * 3600 + (skip(':') || at_digit() ? number(2, 59) * 60 : 0));
+  }
+  // The seconds since 1970, if all of the text has been walked and there is such a day.
+  std::optional<int64_t> finish(int year, int month, int day, int seconds) const {
+    const auto date = std::chrono::year(year) / month / day;
+    if (!good || !rest.empty() || !date.ok()) return std::nullopt;
+    return std::chrono::sys_seconds(std::chrono::sys_days(date)).time_since_epoch().count() + seconds;
+  }
 
   std::string_view rest;
   bool good = true;
@@ -65,8 +92,8 @@ bool TimeFormat::is_date(Value value) const {
 Time TimeFormat::read(std::string_view field, Value value) {
   std::optional<Time> time;
   if (is_date(value)) {
-    if (kind_ != Kind::pattern) time = from_iso8601(value.content());
-    if (!time && kind_ != Kind::iso8601) time = from_pattern(value.content());
+    time = kind_ == Kind::pattern ? from_pattern(value.content()) : from_iso8601(value.content());
+    if (!time && kind_ == Kind::any) time = from_access_log(value.content());
   } else if (kind_ == Kind::any || kind_ == Kind::number) {
     time = from_number(value.is(Type::text) ? parse_number(value.content()).value_or(Value()) : value);
   }
@@ -100,26 +127,34 @@ std::optional<Time> TimeFormat::from_iso8601(std::string_view text) const {
   int seconds = 0;
   Time fraction = 0;
   if (scan.skip('T') || scan.skip(' ') || scan.skip('t')) {
-    seconds = scan.number(2, 23) * 3600;
-    scan.expect(':');
-    seconds += scan.number(2, 59) * 60;
-    if (scan.skip(':')) seconds += scan.number(2, 60);
+    seconds = scan.time_of_day();
     if (scan.skip('.') || scan.skip(','))
       for (Time place = one_second / 10; scan.at_digit(); place /= 10) fraction += place * scan.number(1, 9);
   }
   scan.skip(' ');
   const bool is_local = scan.rest.empty();
-  if (const int sign = scan.skip('+') ? 1 : scan.skip('-') ? -1 : 0; sign != 0) {
-    seconds -= sign * scan.number(2, 23) * 3600;
-    if (scan.skip(':') || scan.at_digit()) seconds -= sign * scan.number(2, 59) * 60;
-  } else if (!scan.skip('Z') && !scan.skip('z') && scan.rest == "UTC") {
-    scan.rest = {};
-  }
-  const auto date = std::chrono::year(year) / month / day;
-  if (!scan.good || !scan.rest.empty() || !date.ok()) return std::nullopt;
-  int64_t total = std::chrono::sys_seconds(std::chrono::sys_days(date)).time_since_epoch().count() + seconds;
-  if (is_local && zone_) total = cctz::convert(unix_epoch + total, *zone_).time_since_epoch().count();
-  return total * one_second + fraction;
+  const std::optional<int> offset = scan.zone_offset();
+  if (!offset && (scan.rest == "Z" || scan.rest == "z" || scan.rest == "UTC")) scan.rest = {};
+  std::optional<int64_t> total = scan.finish(year, month, day, seconds - offset.value_or(0));
+  if (!total) return std::nullopt;
+  if (is_local && zone_) total = cctz::convert(unix_epoch + *total, *zone_).time_since_epoch().count();
+  return *total * one_second + fraction;
+}
+
+// "29/Feb/2024:23:30:00 +0100"
+std::optional<Time> TimeFormat::from_access_log(std::string_view text) {
+  DateScanner scan{text};
+  const int day = scan.number(2, 31);
+  scan.expect('/');
+  const int month = scan.month_name();
+  scan.expect('/');
+  const int year = scan.number(4, 9999);
+  scan.expect(':');
+  const int seconds = scan.time_of_day();
+  scan.expect(' ');
+  const std::optional<int> offset = scan.zone_offset();
+  const std::optional<int64_t> total = offset ? scan.finish(year, month, day, seconds - *offset) : std::nullopt;
+  return total ? std::optional(*total * one_second) : std::nullopt;
 }
 
 std::optional<Time> TimeFormat::from_pattern(std::string_view text) {

@@ -41,12 +41,13 @@ class TimeFormat {
 
   std::optional<Time> from_number(Value number) const;
   std::optional<Time> from_iso8601(std::string_view text) const;
+  static std::optional<Time> from_access_log(std::string_view text);
   std::optional<Time> from_pattern(std::string_view text);
 
   Kind kind_ = Kind::any;
-  int64_t unit_ns_ = 1'000'000'000;               // of a number
-  std::string pattern_ = "%d/%b/%Y:%H:%M:%S %z";  // an access log's
-  std::optional<cctz::time_zone> zone_;           // none: UTC
+  int64_t unit_ns_ = 1'000'000'000;  // of a number
+  std::string pattern_;
+  std::optional<cctz::time_zone> zone_;  // none: UTC
   // A log repeats each second many times, and patterns are slow.
   std::string last_text_;
   std::optional<Time> last_time_;

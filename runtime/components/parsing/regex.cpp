@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include "runtime/components/parsing/access_log.hpp"
 #include "runtime/components/parsing/parser_bolt.hpp"
 
 namespace stormlite {
@@ -8,33 +9,15 @@ namespace {
 
 constexpr StreamId unmatched_lines{1};
 
-// The common and the combined format, which nginx and Apache share, with or without a virtual host before them and
-// anything after them. A request that is not HTTP, which scanners send, has no method or path.
-constexpr const char* access_log =
-    R"re(^(?:[^ ]+ )??(?P<client>[^ ]+) [^ ]+ (?P<user>[^ ]+) \[(?P<time>[^\]]+)\] )re"
-    R"re("(?:(?P<method>[A-Z]+) (?P<path>(?:[^ "?\\]|\\.)+)(?:\?(?P<query>(?:[^ "\\]|\\.)*))?)re"
-    R"re((?: (?P<protocol>[^ "\\]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?:(?P<bytes>\d+)|-))re"
-    R"re((?: "(?P<referer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?:\s|$))re";
-
-RE2::Options regex_options(bool any_bytes) {
-  RE2::Options options;
-  options.set_log_errors(false);
-  if (any_bytes) options.set_encoding(RE2::Options::EncodingLatin1);
-  return options;
-}
-
-// A compiled pattern, and which of its groups become fields of which type.
+// A compiled pattern or the preset, and which of its groups become fields of which type.
 class Pattern {
  public:
-  explicit Pattern(const Options& options)
-      : regex_(options.has("pattern") ? options.text("pattern") : access_log, regex_options(options.has("preset"))) {
+  explicit Pattern(const Options& options) {
     if (options.has("pattern") == options.has("preset")) throw Error(R"(it needs either "pattern" or "preset")");
-    if (!regex_.ok())
-      throw Error(
-          fmt::format("the pattern is not in RE2's syntax, where a named group is (?P<name>...): {}", regex_.error()));
     Stream named;
-    for (const auto& [number, name] : regex_.CapturingGroupNames()) named.fields.push_back(name);
-    if (named.fields.empty()) throw Error("the pattern has no named group; write one like (?P<status>\\d+)");
+    named.fields = options.has("pattern")
+                       ? compile(options.text("pattern"))
+                       : std::vector<std::string>(access_log_fields.begin(), access_log_fields.end());
 
     std::vector<Type> types(named.fields.size(), Type::text);
     if (options.has("preset")) types[named.position_of("status")] = types[named.position_of("bytes")] = Type::integer;
@@ -42,22 +25,23 @@ class Pattern {
 
     fields = options.has("outputs") ? options.texts("outputs") : named.fields;
     for (const std::string& name : fields) {
-      const Type type = types[named.position_of(name)];
-      groups_.push_back({static_cast<size_t>(regex_.NamedCapturingGroups().at(name)), type});
+      const size_t position = named.position_of(name);
+      groups_.push_back({regex_ ? regex_->NamedCapturingGroups().at(name) : position, types[position]});
       matches_.resize(std::max(matches_.size(), groups_.back().number + 1));
     }
   }
 
   // Fills the start of `row`. Throws Reject if a group is not of its type.
   bool match(std::string_view text, std::span<Value> row) {
-    if (!regex_.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, matches_.data(),
-                      static_cast<int>(matches_.size())))
-      return false;
-    for (size_t i = 0; i < groups_.size(); ++i) {
-      const re2::StringPiece part = matches_[groups_[i].number];
-      row[i] = part.data() == nullptr ? Value() : convert({part.data(), part.size()}, i);
+    if (!regex_) {
+      const std::optional<AccessLogParts> parts = split_access_log(text);
+      if (parts) fill(row, *parts);
+      return parts.has_value();
     }
-    return true;
+    const bool matches = regex_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, matches_.data(),
+                                       static_cast<int>(matches_.size()));
+    if (matches) fill(row, matches_);
+    return matches;
   }
 
   std::vector<std::string> fields;
@@ -67,6 +51,24 @@ class Pattern {
     size_t number;
     Type type;
   };
+
+  // Returns the names of the groups.
+  std::vector<std::string> compile(const std::string& pattern) {
+    if (!regex_.emplace(pattern, RE2::Quiet).ok())
+      throw Error(
+          fmt::format("the pattern is not in RE2's syntax, where a named group is (?P<name>...): {}", regex_->error()));
+    std::vector<std::string> names;
+    for (const auto& [number, name] : regex_->CapturingGroupNames()) names.push_back(name);
+    if (names.empty()) throw Error("the pattern has no named group; write one like (?P<status>\\d+)");
+    return names;
+  }
+
+  void fill(std::span<Value> row, const auto& parts) const {
+    for (size_t i = 0; i < groups_.size(); ++i) {
+      const auto part = parts[groups_[i].number];
+      row[i] = part.data() == nullptr ? Value() : convert({part.data(), part.size()}, i);
+    }
+  }
 
   static Type type_called(std::string_view name) {
     if (name == "text") return Type::text;
@@ -85,7 +87,7 @@ class Pattern {
     return *number;
   }
 
-  RE2 regex_;
+  std::optional<RE2> regex_;
   std::vector<Group> groups_;
   std::vector<re2::StringPiece> matches_;
 };

@@ -56,7 +56,8 @@ TEST_CASE("one instant in its usual spellings") {
 }
 
 TEST_CASE("what is not a time is rejected") {
-  for (const char* text : {"", "2023-02-29", "2024-13-01", "2024-02-01T24:00", "2024-02-01T10:00Zx", "03/04/2024"})
+  for (const char* text : {"", "2023-02-29", "2024-13-01", "2024-02-01T24:00", "2024-02-01T10:00Zx", "03/04/2024",
+                           "30/Feb/2024:23:30:00 +0100", "01/Foo/2024:23:30:00 +0100", "01/Feb/2024:23:30:00 "})
     CHECK(as_date(text) == "rejected");
   for (const Value value : {Value(), Value(true), Value(INT64_MAX), Value(INT64_MIN), Value(1e300)})
     CHECK(as_date(value) == "rejected");

@@ -1,0 +1,1 @@
+stormlite_test(parsing LINKS stormlite_parsing)
