@@ -12,7 +12,7 @@ namespace {
 // Runs with the base library, and then removes every global but those it keeps and the operators.
 constexpr const char* prelude = R"lua(
   local text = getmetatable("")
-  text.__lt, text.__le = _lt, _le
+  text.__lt, text.__le, text.__div, text.__mod, text.__pow = _lt, _le, _div, _mod, _pow
 
   local select, ipairs, error, decimal = select, ipairs, error, tonumber
   local function extreme(beats)
@@ -22,6 +22,11 @@ constexpr const char* prelude = R"lua(
     end
   end
   math.min, math.max = extreme(_lt), extreme(_gt)
+  -- Lua's own would take the text of an integer for a double, and round it.
+  for _, name in ipairs({"abs", "ceil", "floor"}) do
+    local own = math[name]
+    math[name] = function(value) return own(decimal(value) or error("math." .. name .. " needs a number")) end
+  end
   math.random, math.randomseed, string.dump = nil
   table = {concat = table.concat, unpack = table.unpack}
 

@@ -41,6 +41,18 @@ bool is_number(std::string_view token) {
   return !token.empty() && (is_digit(token[0]) || (token.size() > 1 && token[0] == '.' && is_digit(token[1])));
 }
 
+// Whether Lua's own operator, which is much faster, gives the same result beside this operand. Text reaches the
+// sandbox's ordering and arithmetic through its metatable, but its equality never does.
+bool needs_no_call(const Operator& operation, std::string_view operand) {
+  if (operation.function == "_eq" || operation.function == "_ne") {
+    static const RE2 is_no_number(R"re(nil|true|false|\(("[A-Za-z/][^"]*"|'[A-Za-z/][^']*'|""|'')\))re");
+    return RE2::FullMatch(re2::StringPiece(operand.data(), operand.size()), is_no_number);
+  }
+  const bool may_overflow =
+      operation.sign == "+" || operation.sign == "-" || operation.sign == "*" || operation.sign == "//";
+  return !may_overflow && is_number(operand);
+}
+
 std::vector<std::string> tokens_of(std::string_view expression) {
   static const RE2 token(R"re((?s)\s*([A-Za-z_]\w*|\.?\d(?:[eEpP][-+]|[\w.])*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')re"
                          R"re(|[=~!<>]=|<<|>>|<>|//|\.\.|&&|\|\||\S))re");
@@ -90,10 +102,8 @@ class Translator {
       take();
       const bool right_to_left = found->sign == "^" || found->sign == "..";
       const std::string right = expression(found->priority - (right_to_left ? 1 : 0));
-      // Beside a number, text reaches the sandbox's comparison through its metatable, so numbers can skip the call.
-      const bool orders = found->priority == comparing && (found->sign[0] == '<' || found->sign[0] == '>');
-      left = found->function.empty() || (orders && (is_number(left) || is_number(right)))
-                 ? fmt::format("({} {} {})", left, found->sign, right)
+      left = found->function.empty() || needs_no_call(*found, left) || needs_no_call(*found, right)
+                 ? fmt::format("({} {} {})", left, found->sign == "!=" ? "~=" : found->sign, right)
                  : fmt::format("{}(({}), ({}))", found->function, left, right);
     }
     --depth_;

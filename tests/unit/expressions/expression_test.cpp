@@ -70,6 +70,8 @@ TEST_CASE("64-bit integers are neither rounded nor wrapped") {
                  {"id == 9007199254740993", "true"},
                  {"id > 9007199254740992.0", "true"},
                  {"tostring(id) + 0", "9007199254740993"},
+                 {"math.floor(tostring(id))", "9007199254740993"},
+                 {"tostring(id) % 10", "3"},
                  {"round(id)", "9007199254740993"},
                  {"tonumber(huge)", "null"}});
   check_errors("rejected", {{"id * id", "beyond the 64-bit"}, {"huge % 10", "huge is \"18446744073709551615\""}});
@@ -84,6 +86,9 @@ TEST_CASE("text that spells a number acts as one, except beside text in an equal
                  {"zip == n", "true"},
                  {"zip == '7'", "false"},
                  {"path == 7", "false"},
+                 {"path != '/api/x' or n == 'x' or none != null", "false"},
+                 {"n == '7'", "true"},
+                 {"nine / 2", "4.5"},
                  {"path < 'a'", "true"},
                  {"nine + ten", "19"},
                  {"math.max(nine, ten, 3)", "10"},
