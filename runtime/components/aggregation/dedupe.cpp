@@ -47,7 +47,7 @@ class DedupeBolt final : public TimedBolt {
   using Entry = StateTable<Times>::Entry;
   using Expiry = std::pair<Time, const Entry*>;
 
-  Time deadline(Time time) const override { return time + within_; }
+  Time deadline(Time time) override { return time + within_; }
 
   void admit(const Input& input, TupleView key, Time time, CommitOutput& out) override {
     const Entry& entry = passed_.find_or_add(key);

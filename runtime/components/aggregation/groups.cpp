@@ -82,6 +82,7 @@ const Groups::Entry& Groups::merge(const Entry& a, const Entry& b) {
 void Groups::erase(const Entry& entry) {
   for (size_t tally = 0; tally < entry.value().tallies.size(); ++tally)
     for (const Group::Count* item : entry.value().tallies[tally]) counts_[tally].erase(*item);
+  if (!entry.value().summary.cells.empty()) spare_cells_.push_back(std::move(table.change(entry).summary.cells));
   table.erase(entry);
 }
 

@@ -37,6 +37,10 @@ class Groups {
     aggregates_.read(input);
     const Entry& entry = table.find_or_add(key);
     Group& group = table.change(entry);
+    if (group.summary.records == 0 && !spare_cells_.empty()) {
+      group.summary.cells = std::move(spare_cells_.back());
+      spare_cells_.pop_back();
+    }
     aggregates_.add_to(group.summary, time);
     group.first = std::min(group.first, time);
     group.last = std::max(group.last, time);
@@ -78,7 +82,8 @@ class Groups {
 
   Context& context_;
   Aggregates aggregates_;
-  std::deque<StateTable<int64_t>> counts_;  // one for each tally, by group and value
+  std::deque<StateTable<int64_t>> counts_;      // one for each tally, by group and value
+  std::vector<std::vector<Cell>> spare_cells_;  // the memory of erased groups
   TupleBuilder count_key_;
 };
 

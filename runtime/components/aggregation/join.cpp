@@ -48,8 +48,9 @@ class JoinBolt final : public TimedBolt {
     for (size_t slot = 0; slot < records_.slot_count(); ++slot) {
       const Entry* record = records_.at_slot(slot);
       if (record == nullptr) continue;
-      const auto [key, rank] = split_key(record->key(), records_.grouped_by);
-      index(schedule_[key], rank[0].boolean() ? 1 : 0, {rank[1].integer(), rank[2].integer()}, *record);
+      const auto [key, number] = split_key(record->key(), records_.grouped_by);
+      index(schedule_[key], number[0].integer(), *record);
+      next_number_ = std::max(next_number_, number[0].integer() + 1);
     }
   }
 
@@ -83,12 +84,14 @@ class JoinBolt final : public TimedBolt {
  private:
   struct Record {
     std::string values;  // its part of a joined row
+    Time time = 0;
+    uint8_t side = 0;
     bool matched = false;
   };
   using Entry = StateTable<Record>::Entry;
   using Rank = std::pair<Time, int64_t>;  // the number tells records of one time apart
   struct Waiting {
-    std::array<std::map<Rank, const Entry*>, 2> sides;
+    std::array<PooledMap<Rank, const Entry*>, 2> sides;
   };
 
   TupleView part_of(const Input& input) { return input.stream == 0 ? input.values : right_part_(input.values); }
@@ -101,7 +104,7 @@ class JoinBolt final : public TimedBolt {
     auto& waiting = schedule_[key];
     const auto& others = waiting.sides[1 - side];
     bool matched = false;
-    for (auto other = others.lower_bound({time - within_, 0});
+    for (auto other = others.lower_bound(Rank{time - within_, 0});
          other != others.end() && other->first.first <= time + within_; ++other) {
       const Record& partner = other->second->value();
       row_.clear();
@@ -112,15 +115,17 @@ class JoinBolt final : public TimedBolt {
       matched = true;
     }
 
-    Rank rank{time, 0};
-    if (const auto after = waiting.sides[side].lower_bound({time + 1, 0}); after != waiting.sides[side].begin())
-      if (const Rank& before = std::prev(after)->first; before.first == time) rank.second = before.second + 1;
     row_.clear();
     row_.add_all(key);
-    for (const Value value : {Value(side == 1), Value(rank.first), Value(rank.second)}) row_.add(value);
-    const Entry& record = records_.find_or_add(row_.view());
-    records_.change(record) = {std::string(values.encoded()), matched};
-    index(waiting, side, rank, record);
+    row_.add(next_number_);
+    const Entry& entry = records_.find_or_add(row_.view());
+    // Member by member, so as to use the memory that an earlier record has left.
+    Record& record = records_.change(entry);
+    record.values = values.encoded();
+    record.time = time;
+    record.side = side;
+    record.matched = matched;
+    index(waiting, next_number_++, entry);
   }
 
   // As in SQL, null equals nothing. Keys of two types are equal neither, which is seldom meant.
@@ -140,9 +145,11 @@ class JoinBolt final : public TimedBolt {
     return true;
   }
 
-  void index(Schedule<Waiting>::Slot& waiting, size_t side, Rank rank, const Entry& record) {
-    waiting.sides[side].emplace_hint(waiting.sides[side].end(), rank, &record);
-    schedule_.bring_forward(waiting, rank.first + within_ + 1);
+  void index(Schedule<Waiting>::Slot& waiting, int64_t number, const Entry& entry) {
+    const Record& record = entry.value();
+    auto& side = waiting.sides[record.side];
+    side.emplace_hint(side.end(), Rank{record.time, number}, &entry);
+    schedule_.bring_forward(waiting, record.time + within_ + 1);
   }
 
   Time next_due() const override { return schedule_.next_due(); }
@@ -186,7 +193,8 @@ class JoinBolt final : public TimedBolt {
   const JoinedFields fields_;
   KeyPicker right_part_;
   KeyPicker right_key_;
-  StateTable<Record> records_;  // by key, side and rank
+  StateTable<Record> records_;  // by key and number
+  int64_t next_number_ = 0;
   Schedule<Waiting> schedule_;
   std::array<std::optional<uint64_t>, 2> first_key_types_;
   TupleBuilder row_;

@@ -10,8 +10,16 @@ namespace stormlite {
 struct Grid {
   // The end of the first window that holds this time.
   Time first_end(Time time) const { return floor_to(time - phase, slide) + phase + slide; }
-  Time pane_start(Time time) const {
-    return size == slide ? first_end(time) - slide : std::max(first_end(time), first_end(time + size) - size) - slide;
+
+  struct Pane {
+    Time start = 0;
+    Time end = 0;
+    Time first_end = 0;
+  };
+  Pane pane_at(Time time) const {
+    const Time next_end = first_end(time);
+    const Time next_start = first_end(time + size) - size;
+    return {std::max(next_end, next_start) - slide, std::min(next_end, next_start), next_end};
   }
 
   Time size;
@@ -22,7 +30,7 @@ struct Grid {
 class Panes {
  public:
   struct Index {
-    std::map<Time, const Groups::Entry*> panes;  // by their start
+    PooledMap<Time, const Groups::Entry*> panes;  // by their start
     std::unique_ptr<Slider> slider;
     Time slid_until = before_all_time;  // the panes before this are in the slider
   };
@@ -32,9 +40,14 @@ class Panes {
   Panes(Context& context, Grid windows);
 
   void check(const Input& input) { groups.check(input); }
+  // Most records are in the pane of the one before, which saves dividing.
+  const Grid::Pane& pane_at(Time time) {
+    if (time < last_pane_.start || time >= last_pane_.end) last_pane_ = grid.pane_at(time);
+    return last_pane_;
+  }
   // No window that holds this time may have been closed.
   void add(TupleView key, Time time, const Input& input) {
-    const Time start = grid.pane_start(time);
+    const Time start = pane_at(time).start;
     pane_key_.clear();
     pane_key_.add_all(key);
     pane_key_.add(start);
@@ -53,6 +66,7 @@ class Panes {
   void index(Key& key, Time start, const Groups::Entry& pane);
   Time next_end(const Key& key) const;
 
+  Grid::Pane last_pane_;
   TupleBuilder pane_key_;
   Summary window_;
 };

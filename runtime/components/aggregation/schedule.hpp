@@ -1,8 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <map>
 
-#include <boost/unordered_map.hpp>
+#include <boost/pool/pool_alloc.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "runtime/components/aggregation/time_format.hpp"
 #include "runtime/tuple/hash.hpp"
@@ -13,6 +15,13 @@ struct HashOfBytes {
   using is_transparent = void;
   size_t operator()(std::string_view bytes) const { return hash_bytes(bytes); }
 };
+
+// For nodes that come and go with the records. The pools take no lock, since a worker's bolts share one thread.
+template <class T>
+using NodePool =
+    boost::fast_pool_allocator<T, boost::default_user_allocator_new_delete, boost::details::pool::null_mutex, 32, 4096>;
+template <class Key, class T>
+using PooledMap = std::map<Key, T, std::less<>, NodePool<std::pair<const Key, T>>>;
 
 // The first `count` values of a table's key, and the rest.
 inline std::pair<TupleView, TupleView> split_key(TupleView key, size_t count) {
@@ -26,26 +35,35 @@ inline std::pair<TupleView, TupleView> split_key(TupleView key, size_t count) {
 template <class Index>
 class Schedule {
  public:
+  class Slot;
+
+ private:
+  using Timers = std::multimap<Time, Slot*, std::less<>, NodePool<std::pair<const Time, Slot*>>>;
+
+ public:
   class Slot : public Index {
    public:
-    TupleView key() const { return key_; }
+    TupleView key() const { return TupleView(key_); }
     Time due() const { return timer_ ? (*timer_)->first : after_all_time; }
 
    private:
     friend Schedule;
-    TupleView key_;
-    std::optional<typename std::multimap<Time, Slot*>::iterator> timer_;
+    std::string key_;
+    std::optional<typename Timers::iterator> timer_;
   };
 
   const Slot* find(TupleView key) const {
-    const auto found = slots_.find(key.encoded());
-    return found == slots_.end() ? nullptr : &found->second;
+    const auto found = index_.find(key);
+    return found == index_.end() ? nullptr : *found;
   }
   // Adds the key if it is new.
   Slot& operator[](TupleView key) {
-    if (const auto found = slots_.find(key.encoded()); found != slots_.end()) return found->second;
-    auto& [stored, slot] = *slots_.try_emplace(std::string(key.encoded())).first;
-    slot.key_ = TupleView(stored);
+    if (const auto found = index_.find(key); found != index_.end()) return **found;
+    if (free_.empty()) free_.push_back(&slots_.emplace_back());
+    Slot& slot = *free_.back();
+    free_.pop_back();
+    slot.key_ = key.encoded();
+    index_.insert(&slot);
     return slot;
   }
 
@@ -58,15 +76,29 @@ class Schedule {
   }
   void erase(Slot& slot) {
     if (slot.timer_) timers_.erase(*slot.timer_);
-    slots_.erase(slots_.find(slot.key_.encoded()));
+    slot.timer_.reset();
+    static_cast<Index&>(slot) = {};
+    index_.erase(&slot);
+    free_.push_back(&slot);
   }
 
   Time next_due() const { return timers_.empty() ? after_all_time : timers_.begin()->first; }
   Slot& next() { return *timers_.begin()->second; }
 
  private:
-  boost::unordered_map<std::string, Slot, HashOfBytes, std::equal_to<>> slots_;
-  std::multimap<Time, Slot*> timers_;
+  struct ByKey {
+    using is_transparent = void;
+    using is_avalanching = void;
+    static TupleView key_of(TupleView key) { return key; }
+    static TupleView key_of(const Slot* slot) { return slot->key(); }
+    size_t operator()(const auto& key) const { return hash_bytes(key_of(key).encoded()); }
+    bool operator()(const auto& a, const auto& b) const { return key_of(a) == key_of(b); }
+  };
+
+  std::deque<Slot> slots_;
+  std::vector<Slot*> free_;
+  boost::unordered_flat_set<Slot*, ByKey, ByKey> index_;
+  Timers timers_;
 };
 
 }  // namespace stormlite

@@ -30,7 +30,7 @@ class TimedBolt : public CommittingBolt {
   TimedBolt(Context& context, Time reach);
 
   // The watermark at which a record of this time is late.
-  virtual Time deadline(Time time) const { return time + 1; }
+  virtual Time deadline(Time time) { return time + 1; }
   virtual void admit(const Input& input, TupleView key, Time time, CommitOutput& out) = 0;
   // after_all_time if it holds nothing.
   virtual Time next_due() const = 0;

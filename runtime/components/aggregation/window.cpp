@@ -36,7 +36,7 @@ Grid grid_of(const Options& options) {
 }
 
 // A key's open panes or sessions, each with its start and its aggregates so far.
-void show_open(const std::map<Time, const Groups::Entry*>& open, Groups& groups, TupleBuilder& members,
+void show_open(const PooledMap<Time, const Groups::Entry*>& open, Groups& groups, TupleBuilder& members,
                const std::function<void(Time)>& add_start) {
   members.add("open");
   members.open_list();
@@ -67,7 +67,7 @@ class TimeWindows final : public TimedBolt {
   }
 
  private:
-  Time deadline(Time time) const override { return panes_.grid.first_end(time); }
+  Time deadline(Time time) override { return panes_.pane_at(time).first_end; }
   void admit(const Input& input, TupleView key, Time time, CommitOutput& /*out*/) override {
     panes_.add(key, time, input);
   }
@@ -166,7 +166,7 @@ class SessionWindows final : public TimedBolt {
   }
 
  private:
-  struct Sessions : std::map<Time, const Groups::Entry*> {};  // by their first record
+  struct Sessions : PooledMap<Time, const Groups::Entry*> {};  // by their first record
 
   void admit(const Input& input, TupleView key, Time time, CommitOutput& /*out*/) override {
     auto& sessions = schedule_[key];
