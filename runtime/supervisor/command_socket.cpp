@@ -39,6 +39,8 @@ class Conversation final : public Client, public std::enable_shared_from_this<Co
     if (writing_.empty()) write();
   }
 
+  bool is_behind() const override { return dropped_ > 0 && waiting_.size() > most_unsent_bytes; }
+
   bool has_left() const override {
     pollfd hung_up{fd_, 0, 0};
     return poll(&hung_up, 1, 0) != 0;

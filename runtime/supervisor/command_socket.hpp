@@ -18,6 +18,8 @@ class Client {
   virtual ~Client() = default;
   virtual void send(std::string_view line) = 0;
   virtual bool has_left() const = 0;
+  // It is losing lines, and has yet to read those that it was sent before.
+  virtual bool is_behind() const { return false; }
 };
 
 using OnRequest = std::function<void(std::string_view line, const std::shared_ptr<Client>& client)>;

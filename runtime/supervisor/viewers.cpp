@@ -79,6 +79,7 @@ std::optional<command::Watch> Viewers::new_orders() {
   if (!std::exchange(changed_, false)) return std::nullopt;
   command::Watch watch;
   for (const auto& [id, viewer] : viewers_) {
+    if (viewer.is_behind) continue;
     if (viewer.trace) watch.traces.push_back(*viewer.trace);
     if (viewer.pacer) watch.tap_rates[viewer.tapped] = std::max(watch.tap_rates[viewer.tapped], viewer.rate);
   }
@@ -108,6 +109,10 @@ void Viewers::tend(const Layout& layout, Instant now) {
       if (const auto viewer = viewers_.find(id); viewer != viewers_.end())
         viewer->second.client->send(trace_json(trace, layout));
   changed_ |= std::erase_if(viewers_, [](const auto& entry) { return entry.second.client->has_left(); }) > 0;
+  for (auto& [id, viewer] : viewers_) {
+    const bool is_behind = viewer.client->is_behind();
+    changed_ |= std::exchange(viewer.is_behind, is_behind) != is_behind;
+  }
 }
 
 void Viewers::interrupt(const Layout& layout, Instant now) {

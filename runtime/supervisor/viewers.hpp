@@ -33,6 +33,7 @@ class Viewers {
     std::string tapped;  // a component
     double rate = 0;
     std::optional<Pacer> pacer;
+    bool is_behind = false;  // the workers do nothing for it until it has caught up
   };
 
   ViewerId add(Viewer viewer);

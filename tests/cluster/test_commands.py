@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import signal
 import stat
 import termios
@@ -23,9 +24,9 @@ SLOW = pipeline(sequence(1_000_000, rate=200), sink=DISCARD)
 class OnTerminal:
     """A command whose three streams are a terminal."""
 
-    def __init__(self, cluster, *arguments):
+    def __init__(self, cluster, *arguments, columns=100):
         self.keyboard, device = pty.openpty()
-        termios.tcsetwinsize(device, (40, 100))
+        termios.tcsetwinsize(device, (40, columns))
         self.shown = b""
         self.process = cluster.start(
             *arguments,
@@ -237,3 +238,20 @@ def test_no_record_reaches_the_terminal_as_an_escape_sequence(cluster):
 def test_output_that_cannot_be_written_is_an_error(cluster):
     with open("/dev/full", "w") as full:
         assert "No space left" in cluster.cli("--help", stdout=full, expect=1).stderr
+
+
+def test_a_narrow_terminal_still_shows_the_ledger_and_the_load(cluster):
+    cluster.submit(pipeline(sequence(rate=50), a_bolt_with_a_long_name={"type": "identity"}, sink=DISCARD))
+    for words, wanted in [(["trace", "test", "--count", 1], "00000000: complete"), (["status", "test"], "QUEUED")]:
+        view = OnTerminal(cluster, *words, columns=80)
+        assert view.press(b"") == 0
+        lines = re.sub("\x1b.*?m", "", view.shown.decode()).splitlines()
+        assert any(wanted in line for line in lines) and max(map(len, lines)) < 80
+
+
+def test_the_summary_tells_of_this_run_s_notices(cluster):
+    cluster.write("in.csv", "Sales by region\n\nregion,total\nnorth,1\n")
+    topology = pipeline({"type": "file", "path": "in.csv", "format": "csv", "outputs": ["region"]}, sink=DISCARD)
+    assert "passed over what is above the header" in cluster.run(topology).stderr
+    cluster.write("in.csv", "region,total\nnorth,1\n")
+    assert "passed over" not in cluster.run(topology).stderr

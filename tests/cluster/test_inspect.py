@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 
 from harness import ROOT, json_lines
+from python_code import python
 from workloads import counts_in, numbers_to_file, numbers_written, pipeline, sequence, word_count, zipf_text
 
 DIAMOND = ROOT / "topologies/diamond.json"
@@ -111,14 +112,18 @@ def test_tap_samples_a_component_that_nobody_reads(cluster):
     assert (wrapped["task"], wrapped["stream"]) == ("source:0", "default")
 
 
-def test_stuck_viewers_hold_up_nothing(cluster):
+def test_stuck_viewers_hold_up_nothing_and_are_served_again_when_they_read(cluster):
     run = cluster.submit(pipeline(sequence(rate=100_000, payload_bytes=1000), end=DISCARD))
     viewers = [cluster.start(*words, "--rate", 2000) for words in (["tap", "test", "source"], ["trace", "test"])]
     for viewer in viewers:
         viewer.stdout.readline()
         viewer.send_signal(signal.SIGSTOP)
-    run.until_more_acked(200_000)
+    acked = run.until_more_acked(200_000)["messages"]["acked"]
+    tap = viewers[0]
+    tap.send_signal(signal.SIGCONT)
+    assert any(json.loads(line)["n"] > acked for line in tap.stdout)
     assert run.stop()["state"] == "stopped"
+    assert "some were left out" in tap.communicate()[1]
 
 
 def test_state_finds_a_key_of_either_type(cluster):
@@ -175,3 +180,21 @@ def test_graph_is_valid_dot_and_keeps_names_as_text(cluster):
     assert json.loads(drawn)["edges"][0]["label"] == f"fields ({odd})"
     mermaid = cluster.cli("graph", topology, "--format", "mermaid").stdout
     assert 'n0 -->|"fields (a#34;b#60;c#62;)"| n1' in mermaid
+
+
+def test_state_looks_into_a_python_bolt_also_after_a_rebalance(cluster):
+    code = """
+        class C(KeyedBolt):
+            def process(self, row, state):
+                state["seen"] = state.get("seen", 0) + 1
+                state["letters"] = set(row["line"])
+        """
+    cluster.write("in.txt", "aa\nb\naa\n")
+    tally = python(cluster, code, by=["line"], parallelism=2)
+    run = cluster.submit(pipeline({"type": "file", "path": "in.txt", "follow": True}, tally=tally))
+    run.until(lambda status: status["components"][1]["executed"] == 3, "the lines to be applied")
+    before = json.loads(cluster.cli("state", "test", "tally", "aa").stdout)["state"]
+    assert before["seen"] == 2 and "a" in before["letters"]
+    cluster.cli("rebalance", "test", "tally=3")
+    assert json.loads(cluster.cli("state", "test", "tally", "aa").stdout)["state"] == before
+    assert "holds nothing" in cluster.cli("state", "test", "tally", "c", expect=1).stderr
