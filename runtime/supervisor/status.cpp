@@ -45,7 +45,7 @@ Json inputs_of(const ComponentPlan& component) {
 
 Json component_status(const StatusSources& from, const ComponentPlan& component) {
   const std::vector<TaskId> tasks = from.layout.tasks_of(component);
-  const auto total = [&](Cell<uint64_t> TaskBoard::* counter) {
+  const auto total = [&](auto TaskBoard::* counter) {
     uint64_t sum = 0;
     for (const TaskId task : tasks) sum += *(from.board[task].*counter);
     return sum;

@@ -1,5 +1,6 @@
 #include "runtime/task/acks.hpp"
 
+#include "runtime/tuple/json_writer.hpp"
 #include "runtime/tuple/pack.hpp"
 
 namespace stormlite {
@@ -22,7 +23,7 @@ Failure failure_from_exception() {
   }
 }
 
-void Acks::fail(std::span<const RootId> roots, Failure failure) {
+void Acks::fail(std::span<const RootId> roots, Failure failure, const Input* input) {
   constexpr size_t longest_error = size_t{16} << 10;
   failure.error = task_.site.layout.topology().redact(std::move(failure.error));
   failure.error.resize(std::min(failure.error.size(), longest_error));
@@ -34,8 +35,9 @@ void Acks::fail(std::span<const RootId> roots, Failure failure) {
 
   for (const RootId root : roots) {
     if (root == RootId::untracked) {
-      if (task_.may_report("fail"))
-        task_.report_event("fail", "failed an untracked tuple, which is lost: " + failure.error);
+      if (input != nullptr && task_.may_report("fail"))
+        task_.report_event("fail", "failed an untracked tuple, which is lost: " + failure.error,
+                           preview(task_.plan.component->input_streams[input->stream].fields, input->values));
       continue;
     }
     if (task_.tracer.follows(root))

@@ -1,6 +1,7 @@
 // What a bolt tells the ackers. Updates for one root are XORed together before they leave.
 #pragma once
 
+#include "runtime/sdk/bolt.hpp"
 #include "runtime/task/updates.hpp"
 
 namespace stormlite {
@@ -25,8 +26,9 @@ class Acks {
       note_success(root);
   }
 
-  // Fills in who failed and when. The input's edge is never acked, so its tree cannot complete.
-  void fail(std::span<const RootId> roots, Failure failure);
+  // Fills in who failed and when. The input's edge is never acked, so its tree cannot complete. No source
+  // knows an untracked input, so the event for that is made here, from `input`.
+  void fail(std::span<const RootId> roots, Failure failure, const Input* input = nullptr);
 
   // Whether the source has given this attempt up, so that its tuples are not worth running.
   bool is_abandoned(RootId root) {

@@ -13,6 +13,16 @@
 
 namespace stormlite {
 
+// `scripts/bench counters` builds without each of these, to measure what it costs.
+#ifndef STORMLITE_COUNTERS
+#define STORMLITE_COUNTERS true
+#endif
+#ifndef STORMLITE_TRACING
+#define STORMLITE_TRACING true
+#endif
+inline constexpr bool has_counters = STORMLITE_COUNTERS;
+inline constexpr bool has_tracing = STORMLITE_TRACING;
+
 // One process writes it at a time, so adding needs no locked instruction.
 template <class T>
 class Cell {
@@ -24,6 +34,17 @@ class Cell {
  private:
   static_assert(std::atomic<T>::is_always_lock_free);
   std::atomic<T> value_{};
+};
+
+// A figure for `status`. Giving up and blame also read `executed`, so a build without counters is only for measuring.
+template <class T>
+struct Counter : Cell<T> {
+  void set(T value) {
+    if (has_counters) Cell<T>::set(value);
+  }
+  void add(T amount) {
+    if (has_counters) Cell<T>::add(amount);
+  }
 };
 
 // For display only: a reader may see it half written.
@@ -53,7 +74,7 @@ class Histogram {
   static Duration middle(size_t bucket) { return Duration((int64_t(2 * (bucket % 8) + 17) << (bucket / 8 - 1)) / 2); }
 
  private:
-  std::array<Cell<uint64_t>, buckets> counts_;
+  std::array<Counter<uint64_t>, buckets> counts_;
 };
 
 // Why a source is not taking in more.
@@ -111,11 +132,11 @@ struct Gauge {
 };
 
 struct alignas(64) TaskBoard {
-  Cell<uint64_t> executed, emitted, failed;
+  Counter<uint64_t> executed, emitted, failed, queued_bytes;
   Successes successes;
-  Cell<Duration> busy;
+  Counter<Duration> busy;
   Cell<Instant> occupied_at;  // when it last had tuples queued, running or held
-  Cell<uint64_t> queued_bytes, held;
+  Cell<uint64_t> held;
   Cell<TaskId> blocked_by;
 
   // Committing bolts.

@@ -114,7 +114,7 @@ class BoltTask final : public Task, private BoltOutput {
         held_.fail(*input_held_, std::move(failure));
       } else {
         bundle_.failed = true;
-        acks_.fail(input_roots(), std::move(failure));
+        acks_.fail(input_roots(), std::move(failure), &input_);
       }
     }
     executing_ = false;
@@ -122,11 +122,11 @@ class BoltTask final : public Task, private BoltOutput {
   }
 
   void ack_bundle() {
-    if (bundle_.traced) [[unlikely]]
+    if (has_tracing && bundle_.traced) [[unlikely]]
       router_.flush();
     if (bundle_.failed || root() == RootId::untracked) return;
     bundles_.for_each_anchor([&](Anchor anchor) { acks_.ack(anchor.root, anchor.edge, !bundle_.held); });
-    if (bundle_.traced) [[unlikely]]
+    if (has_tracing && bundle_.traced) [[unlikely]]
       acks_.flush();
   }
 
@@ -195,7 +195,8 @@ class BoltTask final : public Task, private BoltOutput {
   Held hold() override {
     if (!executing_) throw Error("hold() was called outside execute()");
     bundle_.held = true;
-    if (!input_held_) input_held_ = held_.hold(input_roots(), input_, inbox_.front().frame.owner);
+    if (!input_held_) input_held_ = held_.hold(input_roots(), input_, inbox_.front());
+    inbox_.leave_front_untimed();
     return *input_held_;
   }
 

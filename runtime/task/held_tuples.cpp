@@ -9,12 +9,12 @@ namespace stormlite {
 HeldTuples::HeldTuples(Task& task, Acks& acks)
     : task_(task), acks_(acks), edge_ids_(task.site.environment.edge_ids(task.plan.id)) {}
 
-Held HeldTuples::hold(std::span<const RootId> roots, const Input& input, std::shared_ptr<const void> frame) {
+Held HeldTuples::hold(std::span<const RootId> roots, const Input& input, const Inbox::Arrival& arrival) {
   // The turn may have begun a pulse ago, and a timeout must never come early.
   const Duration timeout = task_.settings().message_timeout;
   const Instant deadline = task_.now() + timeout + timeout / 30;
-  const Tuple& tuple =
-      tuples_.push_back({Roots(roots.begin(), roots.end()), edge_ids_.next(), deadline, input, std::move(frame)});
+  const Tuple& tuple = tuples_.push_back(
+      {Roots(roots.begin(), roots.end()), edge_ids_.next(), arrival.at, deadline, input, arrival.frame.owner});
   for (const RootId root : roots) {
     task_.tracer.note(root, report::TraceStep::Kind::hold, tuple.edge);
     if (root != RootId::untracked) acks_.add(root, tuple.edge);
@@ -38,6 +38,7 @@ HeldTuples::Tuple* HeldTuples::find(Held id, std::string_view what_the_bolt_did)
 }
 
 void HeldTuples::close(Tuple& tuple) {
+  task_.board.latency.add(task_.now() - tuple.arrived, tuple.input.values.encoded().size());
   tuple.edge = Edges::none;
   tuple.frame.reset();
   --open_;
@@ -58,7 +59,7 @@ void HeldTuples::ack(Held id) {
 void HeldTuples::fail(Held id, Failure failure) {
   Tuple* tuple = find(id, "failed");
   if (tuple == nullptr) return;
-  acks_.fail({tuple->roots.data(), tuple->roots.size()}, std::move(failure));
+  acks_.fail({tuple->roots.data(), tuple->roots.size()}, std::move(failure), &tuple->input);
   close(*tuple);
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/acking/sliding_array.hpp"
 #include "runtime/sdk/bolt.hpp"
 #include "runtime/task/acks.hpp"
+#include "runtime/task/inbox.hpp"
 
 namespace stormlite {
 
@@ -16,8 +17,8 @@ class HeldTuples {
  public:
   HeldTuples(Task& task, Acks& acks);
 
-  // `frame` keeps the tuple's bytes, so that a timeout can show them.
-  Held hold(std::span<const RootId> roots, const Input& input, std::shared_ptr<const void> frame);
+  // It keeps the frame that the tuple came in, so that a timeout can show the tuple.
+  Held hold(std::span<const RootId> roots, const Input& input, const Inbox::Arrival& arrival);
   void ack(Held id);
   void fail(Held id, Failure failure);
   void extend(Held id);
@@ -33,6 +34,7 @@ class HeldTuples {
   struct Tuple {
     Roots roots;
     Edges edge = Edges::none;  // none once it is closed
+    Instant arrived{};
     Instant deadline{};
     Input input;
     std::shared_ptr<const void> frame;

@@ -47,7 +47,7 @@ void Inbox::pop() {
   const FrameHeader header = front().header;
   const bool earns_credit = front().earns_credit;
   const Duration wait = task_.site.environment.now() - front().at;
-  task_.board.latency.add(wait, header.size);
+  if (front().is_timed) task_.board.latency.add(wait, header.size);
   queue_.pop_front();
   task_.board.queued_bytes.set(*task_.board.queued_bytes - header.size);
   if (!earns_credit) return;

@@ -17,6 +17,7 @@ class Inbox {
     FrameHeader header;
     Instant at;
     bool earns_credit = true;
+    bool is_timed = true;
   };
 
   explicit Inbox(Task& task);
@@ -25,6 +26,8 @@ class Inbox {
   void push(const FrameHeader& header, Frame frame);
   bool empty() const { return queue_.empty(); }
   const Arrival& front() const { return queue_.front(); }
+  // The bolt is holding tuples of it, whose latency is not known until it lets them go.
+  void leave_front_untimed() { queue_.front().is_timed = false; }
   // The front frame has been consumed.
   void pop();
 

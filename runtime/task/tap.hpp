@@ -15,7 +15,7 @@ class Tap {
 
   template <class Tuple>
   void offer(StreamId stream, const Tuple& tuple) {
-    if (allowance_ == 0) [[likely]]
+    if (!has_tracing || allowance_ == 0) [[likely]]
       return;
     tuple_.clear();
     tuple.write(tuple_.extend(tuple.size()));

@@ -13,11 +13,11 @@ class Tracer {
   // Between traced messages, a viewer costs nothing either.
   void begin_step() {
     const auto is_tracing = [&](TaskId source) { return *site_.board[source].source.has_traced_message; };
-    on_ = *site_.board.tracing &&
+    on_ = has_tracing && *site_.board.tracing &&
           (is_tracing(task_) || std::ranges::any_of(site_.layout.task(task_).sources, is_tracing));
   }
-  bool on() const { return on_; }
-  bool follows(RootId root) const { return on_ && root != RootId::untracked && *slot_of(root) == root; }
+  bool on() const { return has_tracing && on_; }
+  bool follows(RootId root) const { return on() && root != RootId::untracked && *slot_of(root) == root; }
   void follow(RootId root) {
     slot_of(root).set(root);
     site_.board[task_].source.has_traced_message.set(true);

@@ -198,3 +198,24 @@ def test_state_looks_into_a_python_bolt_also_after_a_rebalance(cluster):
     cluster.cli("rebalance", "test", "tally=3")
     assert json.loads(cluster.cli("state", "test", "tally", "aa").stdout)["state"] == before
     assert "holds nothing" in cluster.cli("state", "test", "tally", "c", expect=1).stderr
+
+
+def test_a_bolt_s_latency_includes_the_time_that_it_holds_a_tuple(cluster):
+    lookup = python(cluster, "def f(row):\n  time.sleep(0.05)")
+    assert cluster.run(pipeline(sequence(5), lookup=lookup)).component("lookup")["latency"]["p50"] > 0.045
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind", "settings"),
+    [
+        ({"fail_rate": 1}, "fail", {}),
+        ({"fail_rate": 1}, "fail", {"ackers": 0}),
+        ({"fail_rate": 1, "batch": 1}, "fail", {"ackers": 0}),
+        ({"drop_rate": 1}, "timeout", {"message_timeout": "500ms"}),
+        ({"reject_rate": 1}, "dead_letter", {}),
+    ],
+)
+def test_a_failure_names_its_bolt_and_shows_its_record(cluster, fault, kind, settings):
+    bolts = {"before": {"type": "identity"}, "culprit": {"type": "fault", "match": "3"} | fault, "after": DISCARD}
+    event = cluster.submit(pipeline(sequence(rate=100), settings, **bolts)).until_event(kind)
+    assert event["task"] == "culprit:0" and '"n":3' in event["record"]
