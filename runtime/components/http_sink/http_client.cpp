@@ -131,7 +131,7 @@ void HttpClient::start(size_t request, std::string_view body, const std::string&
     throw Fatal("libcurl cannot start a request");
 }
 
-HttpClient::Answer HttpClient::next_answer() {
+HttpClient::Answer HttpClient::next_answer(const std::function<void()>& meanwhile) {
   CURLM* multi = state_->multi.get();
   int unused = 0;
   const CURLMsg* ended = curl().curl_multi_info_read(multi, &unused);
@@ -140,6 +140,7 @@ HttpClient::Answer HttpClient::next_answer() {
         curl().curl_multi_perform(multi, &unused) != CURLM_OK)
       throw Fatal("libcurl cannot go on with its requests");
     ended = curl().curl_multi_info_read(multi, &unused);
+    if (ended == nullptr && wait_ms == 0) meanwhile();
   }
   CURL* handle = ended->easy_handle;
   const auto transfer = std::ranges::find(state_->busy, handle, [](const Transfer& each) { return each.handle.get(); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "runtime/sdk/types.hpp"
@@ -33,8 +34,8 @@ class HttpClient {
   size_t in_flight() const;
 
   void start(size_t request, std::string_view body, const std::string& extra_header);
-  // Waits for any request in flight to end.
-  Answer next_answer();
+  // Waits for any request in flight to end. If it has to wait, it calls `meanwhile` first.
+  Answer next_answer(const std::function<void()>& meanwhile);
 
  private:
   struct State;

@@ -92,7 +92,7 @@ class HttpSink final : public Destination {
     for (;;) {
       while (!trouble && !unsent_.empty() && client_.in_flight() < concurrency_) send_next(batch);
       if (client_.in_flight() == 0) break;
-      const HttpClient::Answer answer = client_.next_answer();
+      const HttpClient::Answer answer = client_.next_answer([&] { encode_next(batch); });
       if (!settle(answer) && (!trouble || answer.retry_after > trouble->retry_after)) trouble = answer;
     }
     if (trouble) throw outage(*trouble, batch);
@@ -103,12 +103,17 @@ class HttpSink final : public Destination {
   void begin(const Batch& batch) {
     current_ = batch.id();
     rejected_.clear();
+    encoded_ = {};
     for (size_t first = 0; first < batch.rows().size(); first += rows_per_request_)
       unsent_[first] = std::min(rows_per_request_, batch.rows().size() - first);
   }
 
-  void send_next(const Batch& batch) {
-    const auto [first, count] = *sent_.insert(unsent_.extract(unsent_.begin())).position;
+  // Makes body_ that of the first unsent request, so that it can be ready before the server is.
+  void encode_next(const Batch& batch) {
+    if (unsent_.empty()) return;
+    const std::pair<size_t, size_t> request = *unsent_.begin();
+    if (std::exchange(encoded_, request) == request) return;
+    const auto [first, count] = request;
     body_.clear();
     for (size_t i = 0; i < count; ++i) {
       if (body_kind_ == Body::array) body_.put(i == 0 ? '[' : ',');
@@ -117,6 +122,11 @@ class HttpSink final : public Destination {
       if (body_kind_ == Body::json_lines) body_.put('\n');
     }
     if (body_kind_ == Body::array) body_.put(']');
+  }
+
+  void send_next(const Batch& batch) {
+    encode_next(batch);
+    const auto [first, count] = *sent_.insert(unsent_.extract(unsent_.begin())).position;
     const BatchId id = batch.id();
     client_.start(first, body_.view(),
                   fmt::format("Idempotency-Key: {:016x}-{}-{}-{}-{}-{}", sink_id_, id.writer, number_of(id.checkpoint),
@@ -160,6 +170,7 @@ class HttpSink final : public Destination {
   const std::vector<std::string> secrets_;
   const uint64_t sink_id_;
   Buffer body_;
+  std::pair<size_t, size_t> encoded_;  // the request that body_ is for
 
   // These last through an outage, so that what the server has taken is not sent again.
   std::optional<BatchId> current_;
