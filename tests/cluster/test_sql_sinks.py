@@ -171,6 +171,17 @@ def test_postgres_columns_get_types_that_fit(cluster, postgres):
     ]
 
 
+def test_empty_csv_cells_are_null_where_postgres_has_no_empty_value(cluster, postgres):
+    postgres.execute("CREATE TABLE t (id int UNIQUE, total numeric, day date, ref uuid, note text)")
+    cluster.write("in.csv", "ID,total,day,ref,note\n1,,,,\n,2.5,,,no key\n")
+    source = {"type": "file", "path": "in.csv", "format": "csv"}
+    assert 'reference the column "t.id"' in cluster.run(pipeline(source, out=sink(postgres)), expect=1).stderr
+    source["outputs"] = ["id", "total", "day", "ref", "note"]
+    run = cluster.run(pipeline(source, out=sink(postgres, key=["id"])), expect=3)
+    assert postgres.query("SELECT * FROM t") == [(1, None, None, None, "")]
+    assert [letter["place"] for letter in run.dead_letters()] == ["in.csv:3"]
+
+
 def test_postgres_down_is_back_pressure_and_rows_arrive_once(cluster, postgres):
     postgres.stop()
     run = cluster.submit(pipeline(sequence(rate=5000), out=sink(postgres, parallelism=3)))

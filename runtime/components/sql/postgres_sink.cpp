@@ -124,6 +124,9 @@ class PostgresSink final : public Destination {
     for (size_t i = 0; i < types_.size(); ++i)
       if (types_[i] == real_type || types_[i] == double_type) floating.push_back(i);
     table_.set_floating_columns(std::move(floating));
+    empty_is_null_.clear();
+    for (size_t i = 0; i < types_.size(); ++i)
+      empty_is_null_.push_back(!table_.is_key(i) && has_no_empty_value(types_[i]));
 
     if (table_.upserts()) {
       server_->execute(
@@ -134,6 +137,15 @@ class PostgresSink final : public Destination {
       merge(0);  // fails here if the table has no such key
     }
     ready_ = true;
+  }
+
+  // Booleans, numbers, times, arrays, addresses, ranges and the like.
+  bool has_no_empty_value(unsigned type) {
+    const std::string oid = std::to_string(type);
+    return server_->count(
+               "SELECT FROM pg_type WHERE oid = $1 AND (typcategory IN ('A', 'B', 'C', 'D', 'G', 'I', 'N', 'R', 'T') "
+               "OR typname IN ('uuid', 'json', 'jsonb'))",
+               {&oid, 1}) > 0;
   }
 
   bool exists(const std::string& table) {
@@ -180,7 +192,7 @@ class PostgresSink final : public Destination {
       const std::span<const Value> values = table_.columns().of(row.stream, row.values);
       for (size_t i = 0; i < values.size(); ++i) {
         if (i > 0) data_.put('\t');
-        append_value(values[i], types_[i]);
+        append_value(values[i], i);
       }
       if (table_.upserts()) {
         data_.put('\t');
@@ -203,7 +215,7 @@ class PostgresSink final : public Destination {
         table_.name(), table_.column_list(), table_.key_list(), table_.on_conflict(), first_number, copied_));
   }
 
-  void append_value(Value value, unsigned column_type) {
+  void append_value(Value value, size_t column) {
     if (value.is(Type::null)) return data_.append("\\N");
     if (!value.has_content()) return append_plain(data_, value);
     std::string_view text = value.content();
@@ -212,7 +224,8 @@ class PostgresSink final : public Destination {
       append_plain(json_, value);
       text = json_.view();
     }
-    if (column_type != bytea_type) return append_copy_text(data_, text);
+    if (text.empty() && empty_is_null_[column]) return data_.append("\\N");
+    if (types_[column] != bytea_type) return append_copy_text(data_, text);
     data_.append("\\\\x");
     boost::algorithm::hex(text.begin(), text.end(), data_.extend(2 * text.size()));
   }
@@ -222,8 +235,9 @@ class PostgresSink final : public Destination {
   std::optional<PostgresConnection> server_;
   bool ready_ = false;
   std::vector<unsigned> types_;
-  size_t stretch_ = first_stretch;  // rows to a COPY
-  uint64_t copied_ = 0;             // numbers the rows of the temporary table
+  std::vector<bool> empty_is_null_;  // as an empty cell of a CSV file means
+  size_t stretch_ = first_stretch;   // rows to a COPY
+  uint64_t copied_ = 0;              // numbers the rows of the temporary table
   Buffer data_;
   Buffer json_;
 };

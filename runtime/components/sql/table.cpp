@@ -125,8 +125,7 @@ std::string Table::on_conflict() const {
   if (!upserts()) return {};
   std::vector<std::string> updates;
   for (size_t i = 0; i < columns_.names().size(); ++i)
-    if (std::ranges::find(key_, i) == key_.end())
-      updates.push_back(fmt::format("{0} = excluded.{0}", sql::quoted(columns_.names()[i])));
+    if (!is_key(i)) updates.push_back(fmt::format("{0} = excluded.{0}", sql::quoted(columns_.names()[i])));
   return fmt::format(" ON CONFLICT ({}) DO {}{}", key_list_, updates.empty() ? "NOTHING" : "UPDATE SET ",
                      fmt::join(updates, ", "));
 }

@@ -3,6 +3,8 @@
 // Statements hold only quoted names and the topology's column types; values travel apart from them.
 #pragma once
 
+#include <algorithm>
+
 #include "runtime/components/publishing/columns.hpp"
 #include "runtime/components/publishing/destination.hpp"
 #include "runtime/sdk/component_type.hpp"
@@ -29,6 +31,7 @@ class Table {
   const std::string& progress_name() const { return progress_name_; }
   Columns& columns() { return columns_; }
   bool upserts() const { return !key_.empty(); }
+  bool is_key(size_t column) const { return std::ranges::count(key_, column) > 0; }
   const std::string& column_list() const { return column_list_; }
   const std::string& key_list() const { return key_list_; }
   bool has_all_types() const;
