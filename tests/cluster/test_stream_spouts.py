@@ -107,7 +107,7 @@ def test_kills_lose_nothing_that_was_read_from_the_pipe(cluster):
 def test_tcp_keeps_the_lines_of_each_connection_whole_and_in_order(cluster):
     port = free_port()
     run = cluster.submit(copy("tcp", port=port, journal_bytes=65536))
-    texts = {name: "\r\n".join(f"{name} {number}" for number in range(30_000)).encode() for name in "abc"}
+    texts = {name: "\r\n".join(f"{name} {number}" for number in range(30_000)).encode("utf-8-sig") for name in "abc"}
     connections = {name: connect(port) for name in texts}
     for at in range(0, len(texts["a"]), 1001):
         for name, connection in connections.items():
@@ -117,7 +117,7 @@ def test_tcp_keeps_the_lines_of_each_connection_whole_and_in_order(cluster):
     run.kill("source:0")
     lines = copied(cluster, 90_000)
     for name, text in texts.items():
-        assert [line for line in lines if line[0] == name] == text.decode().splitlines()
+        assert [line for line in lines if line[0] == name] == text.decode("utf-8-sig").splitlines()
     wait_until(lambda: journal_bytes(cluster) < 256 << 10, "the journal to be trimmed")
 
 
@@ -193,7 +193,7 @@ def test_json_bodies(cluster):
     port = free_port()
     source = {"type": "http", "port": port, "format": "jsonl", "outputs": ["n"]}
     run = cluster.submit(pipeline(source, out={"type": "file", "path": "out.txt", "format": "lines"}))
-    bodies = ['{"n": 1}', '{\n "n": 2\n}\n', '[{"n": 3}, {"n": 4}]', "", 'oops\n{"n": 9007199254740993}']
+    bodies = ['{"n": 1}', '{\n "n": 2\n}\n', b'\xef\xbb\xbf[{"n": 3}, {"n": 4}]', "", 'oops\n{"n": 9007199254740993}']
     assert [post(port, body) for body in [*bodies, iter([b'{"n"', b": 6}"])]] == [204] * 6
     assert copied(cluster, 6) == ["1", "2", "3", "4", "9007199254740993", "6"]
     [letter] = wait_until(run.dead_letters, "a dead letter")

@@ -111,6 +111,7 @@ class HttpServer {
       buffer.reserve(std::min<uint64_t>(parser.content_length().value_or(most_body_bytes), 64 << 10));
     }
     if (listener.is_full()) co_return &journal_full;
+    body.erase(0, listener.mark_bytes(body));
     if (takes_json_) flatten_json(body);
     if (body.empty()) co_return &stored;
     if (!body.ends_with('\n')) body += '\n';

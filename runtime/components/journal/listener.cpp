@@ -133,6 +133,10 @@ asio::awaitable<void> Listener::until_room() {
   while (is_full()) co_await pause();
 }
 
+size_t Listener::mark_bytes(std::string_view start) const {
+  return !verbatim_ && start.starts_with(records::byte_order_mark) ? records::byte_order_mark.size() : 0;
+}
+
 void Listener::append(std::string_view whole_lines) {
   journal_.append(whole_lines);
   wake_();

@@ -51,6 +51,8 @@ class Listener final : public JournalSpout {
   // The rest is for the connections.
   bool is_full() const { return journal_.is_full(); }
   asio::awaitable<void> until_room();
+  // How many bytes at the start of a body or a connection are a byte-order mark that is to be dropped.
+  size_t mark_bytes(std::string_view start) const;
   void append(std::string_view whole_lines);
   // One sync serves all the connections that are ready together.
   asio::awaitable<void> until_durable();
@@ -63,6 +65,7 @@ class Listener final : public JournalSpout {
 
   Serve serve_;
   std::function<void()> wake_;
+  const bool verbatim_ = context_.info().options.boolean("verbatim");
   size_t claimed_ = 0;
   size_t connections_ = 0;
   bool was_full_ = false;

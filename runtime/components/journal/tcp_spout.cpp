@@ -30,7 +30,7 @@ class LineGatherer {
     }
     if (const size_t last = fresh.rfind('\n'); last != std::string_view::npos) {
       const size_t whole = all.size() - fresh.size() + last + 1;
-      listener_.append(all.substr(0, whole));
+      append(all.substr(0, whole));
       all.remove_prefix(whole);
     }
     keep(all);
@@ -44,13 +44,17 @@ class LineGatherer {
   void end_line() {
     if (pending_.empty()) return;
     pending_.put('\n');
-    listener_.append(pending_.view());
+    append(pending_.view());
     keep({});
   }
 
   size_t pending() const { return pending_.size(); }
 
  private:
+  void append(std::string_view lines) {
+    listener_.append(lines.substr(std::exchange(begun_, true) ? 0 : listener_.mark_bytes(lines)));
+  }
+
   void keep(std::string_view rest) {
     if (rest.size() == pending_.size()) return;
     if (pending_.capacity() > 4 * receive_bytes) {
@@ -65,6 +69,7 @@ class LineGatherer {
 
   Listener& listener_;
   Buffer pending_;
+  bool begun_ = false;
   bool too_long_ = false;  // the rest of the present line is dropped
 };
 
