@@ -14,6 +14,8 @@ constexpr Duration writers_grace = 5s;
 constexpr Duration strayed_grace = 5min;
 // A survey can miss a file that is being renamed, so a lost log waits for several.
 constexpr Duration search_time = 1s;
+// Enough to tell apart, without unpacking them, generations that begin with one long header.
+constexpr size_t compared_bytes = 16 << 10;
 
 }  // namespace
 
@@ -89,6 +91,18 @@ bool Log::open() {
 
 void Log::verify() {
   if (content_ && !saved_.packed && !saved_.marks.are_in(*content_)) lose(true);
+}
+
+bool Log::is_copied_in(Content& other) const try {
+  auto file = content_ ? reopened(content_->file()) : File::open_if_present(saved_.path);
+  if (!file || Sighting::of(*file).id != saved_.id) return true;  // it is on the move, and the next survey will tell
+  Content own(std::move(*file), reading_.heartbeat);
+  if (!read_text(own, 0, compared_bytes).starts_with(read_text(other, 0, compared_bytes))) return false;
+  const uint64_t size =
+      other.is_packed() ? measure(other, records::no_end, reading_.heartbeat).bytes : other.file().size();
+  return Marks::of(other, size).are_in(own);
+} catch (const records::Unreadable&) {
+  return true;  // gzip is still at work
 }
 
 void Log::lose(bool truncated) {

@@ -46,6 +46,8 @@ class Log final : private Source {
 
   // Loses its file if that no longer holds the marks.
   void verify();
+  // Whether the other file holds this log, or the start of it, as a copy does while it is made.
+  bool is_copied_in(Content& other) const;
   // Takes the other file if it has lost its own and that one has its marks. A `shorter` one need only start alike.
   bool move_to(std::unique_ptr<Content>& other, const Sighting& file, bool shorter);
 

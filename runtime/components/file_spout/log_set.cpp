@@ -12,6 +12,8 @@ namespace stormlite::files {
 namespace {
 
 constexpr size_t most_open_logs = 256;
+// Two generations can be alike, so a copy that outlasts this beside its original is a log of its own.
+constexpr Duration longest_copying = std::chrono::minutes(1);
 
 struct FollowState {
   std::vector<SavedLog> logs;
@@ -113,6 +115,9 @@ std::vector<Sighting> LogSet::update() {
   if (files.empty()) trouble = "waiting for " + reading_.name_of(reading_.pattern) + " to exist";
 
   auto before = std::exchange(left_alone_, {});
+  std::erase_if(copies_, [&](const auto& copy) { return !before.contains(copy.first); });
+  for (const auto& [id, copy] : copies_)
+    if (reading_.context.now() >= copy.doubted_until) before.erase(id);
   // Sure matches come first, so that a doubtful one cannot take their place.
   const bool any_lost = lost_count() > 0;
   for (const bool sure : {true, false}) {
@@ -183,20 +188,36 @@ bool LogSet::take_in(const Sighting& file) {
   auto found = examine(file, reading_.heartbeat);
   if (!found || !is_mine(found->log.marks.head)) return false;
   const std::string& head = found->log.marks.head;
-  const bool is_copy = is_copy_of_live_file(file, *found, reading_.heartbeat);
+  const bool is_copy =
+      is_copy_of_live_file(file, *found, reading_.heartbeat) || awaits_original(file, *found->content, head);
   // After that check, since the original may have been truncated just before it.
   if (reunite(file, true)) return true;
-  // Once compressed, a file is removed. Its log goes on with the open one first, as a writer may still add to that.
-  const auto was_packed_here = [&, family = family_of(file.path)](const Log& log) {
-    return !log.is_listed() && !log.is_lost() && log.family() == family && log.marks().start_like(head);
-  };
-  if (is_copy || (found->log.packed && std::ranges::any_of(logs, was_packed_here))) return false;
+  if (is_copy) return false;
   if (head.front() == '\0' && reading_.encoding.empty())
     found->log.cursor.offset = leading_zeros(*found->content, reading_.heartbeat);
   found->log.partition = next_partition_++;
   Log& log = logs.emplace_back(reading_, std::move(found->log));
   log.observe(file);
   log.rest(open_logs_++ >= most_open_logs);
+  return true;
+}
+
+// A file that is copied or compressed is removed next. Its log goes on with the open one first, as a writer may still
+// add to that, and then moves to the copy.
+bool LogSet::awaits_original(const Sighting& file, Content& content, std::string_view head) {
+  const std::string family = family_of(file.path);
+  if (!file.rotated && !content.is_packed()) return false;
+  const auto original = std::ranges::find_if(logs, [&](const Log& log) {
+    return !log.is_lost() && log.family() == family && log.marks().start_like(head) && log.is_copied_in(content);
+  });
+  const auto earlier = copies_.extract(file.id);
+  if (original == logs.end()) return false;
+  if (!original->is_listed()) return true;
+  const Instant now = reading_.context.now();
+  const bool is_still = earlier && earlier.mapped().size == file.size;
+  const Copy copy = is_still ? earlier.mapped() : Copy{file.size, now + longest_copying};
+  if (now >= copy.doubted_until) return false;
+  copies_[file.id] = copy;
   return true;
 }
 

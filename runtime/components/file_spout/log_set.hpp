@@ -20,11 +20,18 @@ class LogSet {
   std::string trouble;  // why the last update found less than it should
 
  private:
+  struct Copy {
+    uint64_t size;
+    Instant doubted_until;
+  };
+
   // Returns the files that no log has.
   std::vector<Sighting> match(const std::vector<Sighting>& files);
   void add_strays(std::map<FileId, Sighting>& files) const;
   // Returns false if the file is to be left alone for now.
   bool take_in(const Sighting& file);
+  // Whether the file is a copy that a log may be about to move to.
+  bool awaits_original(const Sighting& file, Content& content, std::string_view head);
   // Whether a log that has lost its file goes on in this one.
   bool reunite(const Sighting& file, bool shorter);
   bool is_mine(std::string_view head) const;
@@ -34,6 +41,7 @@ class LogSet {
   std::string glob_;
   uint32_t next_partition_ = 1;
   std::map<FileId, Sighting> left_alone_;
+  std::map<FileId, Copy> copies_;  // of those, the ones whose originals are still there
   size_t open_logs_ = 0;
   bool updated_ = false;
 };

@@ -124,6 +124,43 @@ TEST_CASE("lines that came between the copy and the truncation do not make the c
   CHECK(log.settle() == Texts{"one", "two", "three"});
 }
 
+TEST_CASE("a copy that is seen beside its original, whole or in part, is not read again") {
+  const bool packed = GENERATE(false, true);
+  const bool of_live_file = GENERATE(false, true);
+  const auto pause = GENERATE(as<Duration>(), 1s, 11s);
+  CAPTURE(packed, of_live_file, pause.count());
+  Followed log;
+  Texts lines;
+  log.write("app.log", "");
+  for (int number = 0; number < 9000; ++number)
+    log.append("app.log", lines.emplace_back(std::to_string(number)) + "\n");
+  log.settle();
+  const std::string original = of_live_file ? "app.log" : "app.log.1";
+  const std::string copy = packed ? "app.log.2.gz" : "app.log.2";
+  log.move("app.log", original);
+  log.write_gzip("packed", log.content(original));
+  const std::string bytes = log.content(packed ? "packed" : original);
+  for (const std::string& half : {bytes.substr(0, bytes.size() / 2), bytes.substr(bytes.size() / 2)}) {
+    log.append(copy, half);
+    log.read_all(pause);
+  }
+  if (!of_live_file) remove(log.folder / original);
+  log.write("app.log", lines.emplace_back("new") + "\n");
+  log.settle();
+  CHECK((log.settle() == lines));
+  CHECK(log.events.empty());
+}
+
+TEST_CASE("two generations that are alike are both read") {
+  Followed log;
+  log.write("app.log", "ok\n");
+  log.settle();
+  log.move("app.log", "app.log.2");
+  log.write("app.log.1", "ok\n");
+  log.settle();
+  CHECK(log.settle() == Texts{"ok", "ok"});
+}
+
 TEST_CASE("the hole that a writer leaves after a truncation is not a line") {
   Followed log;
   const File writer = File::open(log.folder / "app.log", O_WRONLY | O_CREAT);
