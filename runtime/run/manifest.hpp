@@ -6,7 +6,7 @@
 namespace stormlite {
 
 // Raise it when any stored struct, or the bytes that a task saves, change.
-inline constexpr uint64_t store_format = 1;
+inline constexpr uint64_t store_format = 2;
 
 // What a spout's or committing bolt's state depends on.
 struct ComponentFacts {

@@ -34,7 +34,11 @@ class StateTableBase {
 
   virtual size_t size() const = 0;
   virtual size_t changes() const = 0;
-  virtual void restore(TupleView key, Reader& value, bool as_changed) = 0;
+  virtual void reserve(size_t keys) = 0;
+  // Restores the entries at the reader, up to its end or an erasure. Returns how many there were.
+  virtual size_t restore_run(Reader& entries) = 0;
+  // For an entry that came from another task, and so has yet to be logged by this one.
+  virtual void adopt(TupleView key, Reader& value) = 0;
   virtual void restore_erasure(TupleView key) = 0;
   virtual void save_changes(Log& log) = 0;
   // Logs the entries in up to `slots` slots from `cursor`, which it moves on. True when it has reached the end.
@@ -195,12 +199,36 @@ class StateTable final : public StateTableBase {
 
   size_t changes() const override { return changed_.size() + erased_.size(); }
 
-  void restore(TupleView key, Reader& value, bool as_changed) override {
+  void reserve(size_t keys) override { index_.reserve(keys); }
+
+  Entry& restore(const Hashed& key, T value) {
     const auto found = index_.find(key);
-    Entry& entry = found == index_.end() ? add(key) : **found;
-    entry.value_ = unpack<T>(value);
+    Entry& entry = found == index_.end() ? add(key.key) : **found;
+    entry.value_ = std::move(value);
     entry.logged_ = true;
-    if (as_changed) mark(entry);
+    return entry;
+  }
+
+  // A batch at a time, so that the cache misses overlap.
+  size_t restore_run(Reader& entries) override {
+    constexpr size_t batch_size = 64;
+    std::vector<std::pair<Hashed, T>> batch;
+    for (size_t restored = 0;; restored += batch.size()) {
+      for (batch.clear(); batch.size() < batch_size && !entries.done();) {
+        Reader ahead = entries;
+        const Value key = Value::decode(ahead);
+        if (!key.is(Type::list)) break;
+        batch.emplace_back(Hashed{key.items(), hash_bytes(key.content())}, unpack<T>(ahead));
+        entries = ahead;
+      }
+      if (batch.empty()) return restored;
+      for (const auto& [key, value] : batch) index_.find(Prefetch{key.hash});
+      for (auto& [key, value] : batch) restore(key, std::move(value));
+    }
+  }
+
+  void adopt(TupleView key, Reader& value) override {
+    mark(restore({key, hash_bytes(key.encoded())}, unpack<T>(value)));
   }
 
   void restore_erasure(TupleView key) override {

@@ -1,5 +1,5 @@
-// A chunk is values: the table's name, then for each entry its key as a list and its packed value, or for an erased
-// one its key as bytes.
+// A chunk is values: the table's name and size, then for each entry its key as a list and its packed value, or for an
+// erased one its key as bytes.
 #include "runtime/state/tables.hpp"
 
 #include "runtime/sdk/state_table.hpp"
@@ -15,7 +15,7 @@ constexpr size_t sweep_pace = 2;
 
 class ChunkLog final : public StateTableBase::Log {
  public:
-  ChunkLog(const std::string& table, std::vector<std::string>& chunks) : table_(table), chunks_(chunks) {}
+  ChunkLog(const StateTableBase& table, std::vector<std::string>& chunks) : table_(table), chunks_(chunks) {}
 
   void erased(TupleView key) override { next_entry().add(Value::of_bytes(key.encoded())); }
   TupleBuilder& changed(TupleView key) override {
@@ -31,12 +31,15 @@ class ChunkLog final : public StateTableBase::Log {
  private:
   TupleBuilder& next_entry() {
     if (chunk_.encoded_size() >= chunk_bytes) close();
-    if (chunk_.encoded_size() == 0) chunk_.add(table_);
+    if (chunk_.encoded_size() == 0) {
+      chunk_.add(table_.name);
+      chunk_.add(table_.size());
+    }
     ++entries_;
     return chunk_;
   }
 
-  const std::string& table_;
+  const StateTableBase& table_;
   std::vector<std::string>& chunks_;
   TupleBuilder chunk_;
   size_t entries_ = 0;
@@ -53,6 +56,19 @@ class Listing final : public StateTableBase::Log {
 
   std::vector<TupleBuilder> entries;
 };
+
+// The size that the table had when the chunk was written; nothing if the chunk is another table's.
+std::optional<size_t> take_heading(const StateTableBase& table, Reader& chunk) {
+  return Value::decode(chunk).text() == table.name ? std::optional(unpack<size_t>(chunk)) : std::nullopt;
+}
+
+size_t last_size(const StateTableBase& table, const SavedTask& task) {
+  for (auto chunk = task.chunks.rbegin(); chunk != task.chunks.rend(); ++chunk) {
+    Reader reader(*chunk);
+    if (const std::optional<size_t> size = take_heading(table, reader)) return *size;
+  }
+  return 0;
+}
 
 }  // namespace
 
@@ -74,23 +90,33 @@ bool Tables::show(TupleView key, TupleBuilder& members) const {
 void Tables::attach(StateTableBase& table) {
   tables_.push_back({&table});
   if (saved_.size() == parallelism_) {
-    for (const std::string& chunk : saved_[index_].chunks) restore(table, chunk, false);
+    table.reserve(last_size(table, saved_[index_]));
+    for (const std::string& chunk : saved_[index_].chunks) restore(table, chunk);
     return;
   }
+  size_t keys = 0;
+  for (const SavedTask& task : saved_) keys += last_size(table, task);
+  table.reserve(keys / parallelism_);
   for (const SavedTask& task : saved_)
-    for (const std::string& chunk : task.chunks) restore(table, chunk, true);
+    for (const std::string& chunk : task.chunks) take_share(table, chunk);
 }
 
-void Tables::restore(StateTableBase& table, std::string_view chunk, bool from_other_tasks) {
+void Tables::restore(StateTableBase& table, std::string_view chunk) {
   Reader reader(chunk);
-  if (Value::decode(reader).text() != table.name) return;
+  if (!take_heading(table, reader)) return;
+  for (logged_entries_ += table.restore_run(reader); !reader.done(); logged_entries_ += 1 + table.restore_run(reader))
+    table.restore_erasure(TupleView(Value::decode(reader).content()));
+}
+
+void Tables::take_share(StateTableBase& table, std::string_view chunk) const {
+  Reader reader(chunk);
+  if (!take_heading(table, reader)) return;
   while (!reader.done()) {
     const Value entry = Value::decode(reader);
     const TupleView key(entry.content());
-    if (entry.is(Type::list)) table.restore(key, reader, from_other_tasks);
-    const bool is_foreign = from_other_tasks && owner_of(hash_key(key, table.grouped_by), parallelism_) != index_;
+    if (entry.is(Type::list)) table.adopt(key, reader);
+    const bool is_foreign = owner_of(hash_key(key, table.grouped_by), parallelism_) != index_;
     if (is_foreign || !entry.is(Type::list)) table.restore_erasure(key);
-    logged_entries_ += from_other_tasks ? 0 : 1;
   }
 }
 
@@ -106,7 +132,7 @@ void Tables::save(CheckpointId checkpoint, Snapshot& into) {
   bool swept = true;
   for (Attached& attached : tables_) {
     StateTableBase& table = *attached.table;
-    ChunkLog log(table.name, into.saved.chunks);
+    ChunkLog log(table, into.saved.chunks);
     // The sweep goes first, while the table still knows which entries it is about to log anyway.
     if (sweeping_since_)
       swept &= table.sweep(log, attached.sweep_cursor, sweep_pace * table.changes() + tolerated_waste);

@@ -31,7 +31,8 @@ class Tables {
     size_t sweep_cursor = 0;
   };
 
-  void restore(StateTableBase& table, std::string_view chunk, bool from_other_tasks);
+  void restore(StateTableBase& table, std::string_view chunk);
+  void take_share(StateTableBase& table, std::string_view chunk) const;
 
   std::span<const SavedTask> saved_;
   size_t index_;
