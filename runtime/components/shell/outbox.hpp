@@ -1,6 +1,6 @@
 // What a shell spout's child has emitted, on its way to becoming messages.
 //
-// Emits that follow each other under one id, within one command, are one message, so each waits a moment for the next.
+// Emits that follow each other under one id, within one command, are one message, so each waits for what comes next.
 // One that cannot wait, because the child wants to know where it went, makes that message leave in several parts. The
 // child still hears one verdict: a fail if any part failed.
 #pragma once

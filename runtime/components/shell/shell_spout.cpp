@@ -14,8 +14,6 @@ using namespace std::chrono_literals;
 constexpr Duration shortest_pause = 1ms;
 constexpr Duration longest_pause = 50ms;
 
-// How long an emit waits for more under its id, as a child may well sleep between its emit and its sync.
-constexpr Duration longest_wait_for_more = 50ms;
 // How long a stop waits for a child that is stuck in `next`, if all that it has left to hear is `deactivate`.
 constexpr Duration patience_with_next = 2s;
 
@@ -92,7 +90,9 @@ class ShellSpout final : public Spout {
     outbox_.add(tracked ? message.id : Value(), emission);
     if (child_waits) outbox_.release(out, true, emission.receivers);
     session_.answer_emit(message);
-    wait_for_more_ends_ = context_.now() + longest_wait_for_more;
+    // More may follow under this id until the sync. If that never comes, the emit must leave before the child is
+    // killed.
+    wait_for_more_ends_ = context_.now() + context_.info().hang_timeout / 2;
     next_was_fruitless_ = false;
     pause_ = {};
     return true;
