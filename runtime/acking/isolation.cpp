@@ -17,6 +17,14 @@ constexpr uint32_t most_probes_log2 = 6;
 // Stands in for max_attempts where that is unlimited, in judging whether to give up.
 constexpr uint32_t enough_attempts = 5;
 
+// Confirming takes most of a second after any recovery, two after an outage, and ten amid one that keeps coming back.
+constexpr Duration quick_trial = 80ms;
+constexpr uint32_t fewest_confirmations = 8;
+constexpr uint32_t confirmations_per_false_alarm = 16;
+constexpr uint32_t most_confirmations = 128;
+constexpr uint32_t heaviest_trial = 16;
+constexpr Duration memory_of_recoveries = 1min;
+
 }  // namespace
 
 Duration back_off(uint32_t failures) {
@@ -44,7 +52,29 @@ uint32_t Isolation::company_of(const Case& failed) const {
   return newcomers - std::min(newcomers, failed.first_failure > failed.last.last_success ? 1U : 0U);
 }
 
+bool Isolation::seems_guilty(const Case& failed) const {
+  return max_attempts_ && failed.strikes >= *max_attempts_ && failed.failed_alone && has_witness(failed) &&
+         !is_in_doubt(failed);
+}
+
+uint32_t Isolation::confirmations_needed() const {
+  if (!recovered_at_) return 0;
+  return std::min(most_confirmations, fewest_confirmations + confirmations_per_false_alarm * false_alarms_);
+}
+
+// A slow call, a timeout or a crash holds everything up for longer, so fewer of them have to do.
+uint32_t Isolation::weight_of(const Failure& failure) const {
+  if (failure.kind != Failure::Kind::failed) return heaviest_trial;
+  return std::min<int64_t>(1 + std::max(failure.at - trial_began_, Duration{}) / quick_trial, heaviest_trial);
+}
+
 void Isolation::record(MessageNumber number, Failure failure, bool alone) {
+  newest_failure_ = std::max(newest_failure_, failure.at);
+  if (recovered_at_ && failure.at - *recovered_at_ > memory_of_recoveries) {
+    recovered_at_.reset();
+    false_alarms_ = 0;
+  }
+
   Streak& streak = streaks_[failure.task];
   if (failure.last_success > streak.newest) streak.newcomers = 0;
 
@@ -69,6 +99,8 @@ void Isolation::record(MessageNumber number, Failure failure, bool alone) {
     failed.strikes = 1;
   else if (!is_in_doubt(failed))
     ++failed.strikes;
+  if (alone) failed.failed_alone_at = failed.last.at;
+  if (seems_guilty(failed)) failed.confirmations += weight_of(failed.last);
   failed.suspect =
       alone || (outage_ && failed.attempts > 1) || (max_attempts_ && failed.attempts + 1 >= *max_attempts_);
   hopeless_ = outage_ || (!has_witness(failed) && failed.attempts >= max_attempts_.value_or(enough_attempts));
@@ -84,8 +116,22 @@ void Isolation::record_rejection(MessageNumber number, Failure failure) {
 
 bool Isolation::is_condemned(MessageNumber number) const {
   const Case* failed = case_of(number);
-  return failed != nullptr && max_attempts_ && failed->strikes >= *max_attempts_ && failed->failed_alone &&
-         has_witness(*failed) && !is_in_doubt(*failed);
+  return failed != nullptr && seems_guilty(*failed) &&
+         (failed->was_dead || failed->confirmations >= confirmations_needed());
+}
+
+Duration Isolation::pause_for(MessageNumber number) const {
+  const Case& failed = cases_.at(number);
+  if (!seems_guilty(failed)) return back_off(failed.attempts);
+  // Uneven, so that the trials cannot keep step with an outage that comes and goes.
+  return quick_trial / 2 + quick_trial * (failed.attempts * 7 % 17) / 16;
+}
+
+void Isolation::note_recovery(const Case& recovered) {
+  recovered_at_ = newest_failure_;
+  if (recovered.failed_alone_at <= false_alarm_at_) return;
+  false_alarm_at_ = newest_failure_;
+  false_alarms_ = std::min(false_alarms_ + 1, most_confirmations);
 }
 
 const Isolation::Case* Isolation::case_of(MessageNumber number) const {
@@ -97,6 +143,7 @@ bool Isolation::note_success(MessageNumber first, size_t count) {
   bool had_failed = false;
   for (auto open = cases_.lower_bound(first); open != cases_.end() && open->first < first + count;) {
     had_failed |= open->second.attempts > 0;
+    if (open->second.attempts > 0) note_recovery(open->second);
     // Only now is it certain that this was an outage, and not a long run of bad records.
     if (open->second.amid_outage && open->second.outages_before == outages_over_) ++outages_over_;
     open = cases_.erase(open);
@@ -129,6 +176,7 @@ std::vector<MessageNumber> Isolation::begin_trial(Instant now, size_t most) {
   }
   trial_members_ = members.size();
   trial_failed_ = false;
+  trial_began_ = now;
   return members;
 }
 

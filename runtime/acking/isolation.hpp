@@ -4,7 +4,8 @@
 // So a message that nears its last attempt, or was in flight in a repeated crash, or fails amid an outage, becomes a
 // suspect. Suspects run in trials, with nothing else in flight: one at first, twice as many after a clean trial, half
 // as many after a failed one. A message dies only when it fails alone, at a task that has acked another message since
-// it first failed, and that is not failing everything.
+// it first failed, and that is not failing everything. If other messages have lately failed and then succeeded, it may
+// only have been unlucky, so its guilt has to be confirmed by more trials: the more, the more often that has happened.
 #pragma once
 
 #include <algorithm>
@@ -28,8 +29,10 @@ class Isolation {
     Instant first_failure{};
     Failure last;
     bool failed_alone = false;
-    uint32_t witnesses = 0;  // how often the failing task has acked another message between two of its failures
-    uint32_t company = 0;    // other messages that had begun to fail since that task's last success
+    Instant failed_alone_at{};
+    uint32_t confirmations = 0;  // how long it has gone on failing alone with a witness, in quick trials
+    uint32_t witnesses = 0;      // how often the failing task has acked another message between two of its failures
+    uint32_t company = 0;        // other messages that had begun to fail since that task's last success
     bool suspect = false;
     bool was_dead = false;
     bool amid_outage = false;     // as its last failure seemed to be
@@ -46,6 +49,8 @@ class Isolation {
   void suspect(MessageNumber number) { cases_[number].suspect = true; }
   // Whether the message should now become a dead letter.
   bool is_condemned(MessageNumber number) const;
+  // How long a message that has just failed is to wait.
+  Duration pause_for(MessageNumber number) const;
   const Case* case_of(MessageNumber number) const;
   // True if any of these messages had failed before.
   bool note_success(MessageNumber first, size_t count);
@@ -93,6 +98,10 @@ class Isolation {
   bool is_in_doubt(const Case& failed) const;
   uint32_t company_of(const Case& failed) const;
   bool has_witness(const Case& failed) const;
+  bool seems_guilty(const Case& failed) const;
+  uint32_t confirmations_needed() const;
+  uint32_t weight_of(const Failure& failure) const;
+  void note_recovery(const Case& recovered);
 
   std::optional<uint32_t> max_attempts_;
   std::map<MessageNumber, Case> cases_;
@@ -102,6 +111,12 @@ class Isolation {
   bool input_ended_ = false;
   bool acked_before_resume_ = false;
 
+  Instant newest_failure_{};
+  std::optional<Instant> recovered_at_;  // when a message that had failed last succeeded, unless that is long ago
+  uint32_t false_alarms_ = 0;            // spells of failure, each ended by the success of one that had failed alone
+  Instant false_alarm_at_{};
+
+  Instant trial_began_{};
   size_t trial_size_ = 1;
   size_t trial_ceiling_ = SIZE_MAX;
   size_t trial_members_ = 0;
