@@ -6,6 +6,9 @@
 #include "cmd/topology_file.hpp"
 #include "runtime/run/client.hpp"
 #include "runtime/run/start.hpp"
+#include "runtime/sdk/resume_check.hpp"
+#include "runtime/task/saved_state.hpp"
+#include "runtime/tuple/pack.hpp"
 
 namespace stormlite {
 namespace {
@@ -43,7 +46,16 @@ bool uses_type(const Topology& topology, std::string_view component_type) {
 Exit dry_run(const Topology& topology, const Arguments& arguments) {
   const RunFolder folder(topology.name);
   if (folder.was_started() && is_running(folder)) print_note(topology.name + " is running. If it were stopped now:");
-  for (const std::string& line : Start(topology, folder, request_from(arguments)).describe()) print_result(line);
+  const auto check = [&](const ComponentPlan& component, const std::vector<SavedTask>& tasks) {
+    Resumption resumption{component.options, folder.data_folder(component.name)};
+    for (const SavedTask& task : tasks) resumption.saved_states.push_back(unpacked<SavedState>(task.state).component);
+    try {
+      check_resumption(*component.type, resumption);
+    } catch (const Error& objection) {
+      throw Error(topology.redact(component.name + ": " + objection.what()));
+    }
+  };
+  for (const std::string& line : Start(topology, folder, request_from(arguments)).describe(check)) print_result(line);
   return Exit::success;
 }
 

@@ -24,7 +24,8 @@ class Cluster {
   virtual void tell(WorkerId worker, const Command& command) = 0;
 
   virtual CheckpointId last_checkpoint() = 0;
-  virtual std::vector<SavedTask> load(const std::string& component) = 0;
+  // As Store::load().
+  virtual std::vector<SavedTask> load(const std::string& component, const std::vector<bool>& wanted) = 0;
   virtual void commit(CheckpointId checkpoint, std::vector<Snapshot> snapshots) = 0;
   // The next submit is to start from the beginning.
   virtual void mark_finished() = 0;

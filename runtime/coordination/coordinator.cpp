@@ -83,8 +83,12 @@ void Coordinator::on_death(WorkerId worker, const Death& death) {
 }
 
 void Coordinator::stop(bool drain) {
-  if (phase_ == Phase::exiting) return;
   const Instant now = cluster_.now();
+  if (phase_ == Phase::exiting) {
+    // It waits no longer for a component that is slow to close.
+    if (!drain) exit_by_ = std::min(exit_by_, now - layout_.settings().hang_timeout);
+    return;
+  }
   if (drain_until_ == never) event("draining", "", drain ? "waiting for what is in flight" : "stopping now");
   drain_until_ = std::min(drain_until_, drain ? now + layout_.settings().message_timeout : now);
   exit_by_ =
@@ -134,13 +138,7 @@ Duration Coordinator::pulse_interval(Instant now) const {
 }
 
 void Coordinator::advance(Instant now) {
-  if (phase_ == Phase::exiting) {
-    for (const WorkerId worker : layout_.workers()) {
-      const Instant deadline = exit_by_ + (layout_.hosts_source(worker) ? exit_patience : plain_exit_patience);
-      if (now >= deadline) kill(worker);
-    }
-    return;
-  }
+  if (phase_ == Phase::exiting) return await_exits(now);
   if (now >= exit_by_ || (now >= drain_until_ && phase_ < Phase::running))
     return conclude(Outcome::stopped, "stopped at the last checkpoint, without waiting for another");
   if (progress_.observe(now, phase_ >= Phase::running && all_in({State::up}))) wake_at(now + 1ms);
@@ -192,14 +190,17 @@ void Coordinator::advance_rounds(Instant now) {
   }
   wake_at(drain_until_);
   if (blame_.awaits_witness() && now < epoch_at_ + witness_patience) return;
+  if (strides_.limit_any()) rounds_.want(true);
   if (now < rounds_.due()) return wake_at(rounds_.due());
   for (const TaskPlan& task : layout_.tasks()) decided_at_round_[task.id] = *board_[task.id].source.first_undecided;
+  strides_.begin_round();
   rounds_.begin(false);
 }
 
 void Coordinator::on_saved(report::Saved saved) {
   const std::optional<command::Mark> mark = rounds_.add(std::move(saved));
   if (!mark) return;
+  strides_.note_commit();
   for (const auto& [source, decided] : std::exchange(decided_at_round_, {})) blame_.forget_below(source, decided);
   for (const WorkerId worker : layout_.workers())
     if (layout_.hosts_source(worker)) cluster_.tell(worker, command::Committed{mark->checkpoint, mark->last});
@@ -229,6 +230,14 @@ void Coordinator::close(Instant now) {
     return conclude(Outcome::stopped, "submit it again to resume");
   cluster_.mark_finished();
   conclude(Outcome::finished, "the input has ended");
+}
+
+// A worker that waits for its component to close shows signs of life, and one that is stuck in a call does not.
+void Coordinator::await_exits(Instant now) {
+  for (const WorkerId worker : layout_.workers()) {
+    const Instant alive_at = std::clamp(*board_[worker].alive_at, exit_by_, exit_by_ + layout_.settings().hang_timeout);
+    if (now >= alive_at + (layout_.hosts_source(worker) ? exit_patience : plain_exit_patience)) kill(worker);
+  }
 }
 
 void Coordinator::conclude(Outcome outcome, const std::string& why) {

@@ -10,6 +10,7 @@
 #include "runtime/coordination/blame.hpp"
 #include "runtime/coordination/progress.hpp"
 #include "runtime/coordination/rounds.hpp"
+#include "runtime/coordination/strides.hpp"
 
 namespace stormlite {
 
@@ -84,6 +85,7 @@ class Coordinator {
   void on_saved(report::Saved saved);
   void advance_rounds(Instant now);
   void close(Instant now);
+  void await_exits(Instant now);
   void conclude(Outcome outcome, const std::string& why);
   Duration pulse_interval(Instant now) const;
 
@@ -107,6 +109,7 @@ class Coordinator {
   Rounds rounds_;
   Blame blame_;
   Progress progress_;
+  Strides strides_{layout_, board_};
 
   Phase phase_ = Phase::rolling_back;
   Epoch epoch_{};

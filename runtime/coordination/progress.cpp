@@ -33,6 +33,7 @@ Duration Progress::note_death(Instant now, bool rollback, bool blameless, std::o
       recovering_->targets[task.id] = std::max(recovering_->targets[task.id], *board_[task.id].source.next_number);
 
   if (unexplained) {
+    identical_crashes_ = *unexplained == crash_cause_ ? identical_crashes() + 1 : 1;
     crashing_since_ = std::min(crashing_since_, now);
     crash_cause_ = std::move(*unexplained);
   }
@@ -40,6 +41,12 @@ Duration Progress::note_death(Instant now, bool rollback, bool blameless, std::o
   if (now - std::exchange(last_death_, now) > longest_loop && !unexplained) deaths_in_a_row_ = 0;
   ++deaths_in_a_row_;
   return in_crash_loop() ? back_off(deaths_in_a_row_ - free_deaths + 1) : Duration{};
+}
+
+void Progress::forget_distant_deaths(Instant now) {
+  if (now - last_death_ <= longest_loop) return;
+  deaths_in_a_row_ = 0;
+  crashing_since_ = never;
 }
 
 bool Progress::observe(Instant now, bool whole) {

@@ -17,6 +17,7 @@ class Progress {
 
   // Returns how long to wait before the restart. `unexplained` is the cause, if no record and no user can be behind it.
   Duration note_death(Instant now, bool rollback, bool blameless, std::optional<std::string> unexplained);
+  void forget_distant_deaths(Instant now);
   // `whole` if every worker is up. Returns whether it is timing something, and so wants to look again very soon.
   bool observe(Instant now, bool whole);
   // Why to give up, if it is time to.
@@ -26,6 +27,8 @@ class Progress {
 
   bool finite() const { return finite_; }
   bool in_crash_loop() const { return deaths_in_a_row_ > free_deaths; }
+  // How many unexplained deaths in a row, with no progress between them, have had the same cause.
+  uint32_t identical_crashes() const { return crashing_since_ == never ? 0 : identical_crashes_; }
   std::optional<Duration> first_ack_after() const { return first_ack_after_; }
   std::optional<Recovery> last_recovery() const { return last_recovery_; }
 
@@ -48,6 +51,7 @@ class Progress {
   Instant last_death_{};
   Instant crashing_since_ = never;
   std::string crash_cause_;
+  uint32_t identical_crashes_ = 0;
   std::map<TaskId, Instant> obstructed_since_;
 
   std::optional<Recovering> recovering_;

@@ -10,6 +10,7 @@ using namespace std::chrono_literals;
 
 // A link nearly always breaks because its other end has died, and that news takes a moment longer.
 constexpr Duration link_patience = 500ms;
+constexpr uint32_t most_repeats_of_a_defect = 3;
 
 }  // namespace
 
@@ -22,20 +23,22 @@ void Coordinator::begin_epoch() {
   decided_at_round_.clear();
   last_commit_.reset();
   for (const TaskPlan& task : layout_.tasks()) board_[task.id].clear_for_new_epoch();
+  strides_.begin_epoch();
   for (const WorkerId worker : layout_.workers()) spawn(worker);
 }
 
 command::Begin Coordinator::begin_for(WorkerId worker) {
   command::Begin begin{epoch_, phase_ != Phase::starting};
+  std::map<std::string, std::vector<bool>> hosted;  // by component, for each of its tasks
   for (const TaskId id : layout_.tasks_of(worker)) {
     const TaskPlan& task = layout_.task(id);
     if (!task.is_source()) continue;
     begin.suspicions[id] = blame_.take_suspicion(id);
     begin.apply_suspicions[id] = blame_.apply_suspicion(id);
-    const ComponentPlan& component = *task.component;
-    if (layout_.settings().ackers > 0 && !begin.saved.contains(component.name))
-      begin.saved[component.name] = cluster_.load(component.name);
+    hosted.try_emplace(task.component->name, task.component->parallelism).first->second[task.index] = true;
   }
+  if (layout_.settings().ackers > 0)
+    for (const auto& [component, tasks] : hosted) begin.saved[component] = cluster_.load(component, tasks);
   return begin;
 }
 
@@ -115,22 +118,30 @@ void Coordinator::recover(WorkerId id, const Death& death) {
   if (phase_ == Phase::exiting || (phase_ == Phase::rolling_back && !worker.last_words && worker.killed)) return;
 
   const Instant now = cluster_.now();
-  const std::string name = layout_.name_of(id);
-  const std::string cause = worker.last_words ? worker.last_words->why : "its worker " + death.how;
+  const report::Dying words = worker.last_words.value_or(report::Dying{"its worker " + death.how});
+  const TaskPlan* speaker = words.task == TaskId{} ? nullptr : &layout_.task(words.task);
+  const std::string name = speaker != nullptr ? speaker->name : layout_.name_of(id);
   const bool by_sigkill = death.by_sigkill && !worker.last_words;
-  last_death_ = cause.starts_with(name) ? cause : name + ": " + cause;
-  event("death", name, cause);
-  if (worker.last_words && worker.last_words->fatal) throw Fatal(last_death_);
+  last_death_ = name + ": " + words.why;
+  event("death", name, words.why);
+  if (words.fatal) throw Fatal(last_death_);
   // A tuple that was failed just before the end costs no attempt if the source forgets it in a rollback.
   const bool rollback = layout_.hosts_source(id);
-  const bool blameless = worker.last_words && worker.last_words->blameless && (worker.killed || !rollback);
-  if (!has_run_ && !by_sigkill && !blameless) throw Fatal(last_death_);
+  const bool blameless = words.blameless && (worker.killed || !rollback);
+  // A spout has no tuple to fail, and means that this restart is routine. Only a loop of them is trouble.
+  const bool routine = words.blameless && speaker != nullptr && speaker->is_spout();
+  if (routine) progress_.forget_distant_deaths(now);
+  if (!has_run_ && !by_sigkill && !blameless && (!routine || progress_.in_crash_loop())) throw Fatal(last_death_);
   if (layout_.settings().ackers == 0) throw Fatal(last_death_ + "; with \"ackers\": 0 nothing can be replayed");
   if (phase_ == Phase::rolling_back || (phase_ == Phase::closing && !rollback)) return;
 
-  const bool explained = blameless || (had_started && blame_.note_crash(id, cause, by_sigkill, now)) || by_sigkill;
+  const bool by_record = !blameless && had_started && blame_.note_crash(id, words.why, by_sigkill, now);
+  if (by_record && rollback && !by_sigkill) strides_.note_crash(blame_.sources_of(id), now);
+  const bool explained = blameless || by_record || by_sigkill;
   const Duration pause =
       progress_.note_death(now, rollback, blameless, explained ? std::nullopt : std::optional(last_death_));
+  if (words.defect && progress_.finite() && progress_.identical_crashes() >= most_repeats_of_a_defect)
+    throw Fatal(last_death_);
   if (rollback) return roll_back(now + pause);
   worker.start_at = now + pause;
   for (const TaskId task : layout_.tasks_of(id)) ended_.erase(task);

@@ -10,7 +10,4 @@ namespace stormlite {
 std::vector<std::string> check_output_files(const Topology& topology, const RunFolder& folder, const ResumePlan& plan,
                                             const StartRequest& request);
 
-// Notes the files as this topology's own, which --fresh may replace. The note outlasts a damaged store.
-void claim_output_files(const Topology& topology, const RunFolder& folder);
-
 }  // namespace stormlite

@@ -49,12 +49,14 @@ const ComponentPlan* component_named(const Topology& topology, const std::string
 }
 
 // Nothing if the run resumes.
-std::optional<std::string> reason_to_start_afresh(const Topology& topology, const EarlierRun& earlier, bool fresh) {
+std::optional<std::string> reason_to_start_afresh(const Topology& topology, const EarlierRun& earlier,
+                                                  const StartRequest& request) {
   const Manifest& saved = earlier.manifest;
   if (number_of(saved.checkpoint) == 0) return "";
-  if (fresh) return "--fresh was given";
+  if (request.fresh) return "--fresh was given";
   if (!saved.tracked) return R"(the last run had "ackers": 0)";
-  if (saved.finished && !earlier.has_retries) return "the last run finished";
+  if (saved.finished && !earlier.has_retries)
+    return request.reset.empty() ? "the last run finished" : "the last run finished, so --reset has no state to keep";
   if (saved.limit && saved.limit != topology.limit) return "the last run was a trial";
   if (topology.limit && !saved.limit)
     throw Refused(
@@ -103,7 +105,7 @@ ResumePlan plan_resume(const Topology& topology, const EarlierRun& earlier, cons
   for (const std::string& name : request.reset)
     if (component_named(topology, name) == nullptr && !saved.contains(name))
       throw Refused(fmt::format("--reset {}: neither {} nor its checkpoint has such a component", name, topology.name));
-  if (const auto reason = reason_to_start_afresh(topology, earlier, request.fresh)) return {.why_not = *reason};
+  if (const auto reason = reason_to_start_afresh(topology, earlier, request)) return {.why_not = *reason};
 
   const Layout layout(topology);
   ResumePlan plan{.resumes = true};

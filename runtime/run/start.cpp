@@ -39,10 +39,11 @@ std::string Start::headline() const {
 
 bool Start::loses(const StoredDeadLetter& stored) const { return !plan_.kept.contains(stored.letter.component); }
 
-std::vector<std::string> Start::describe() const {
+std::vector<std::string> Start::describe(const Check& check) const {
   std::vector<std::string> lines = {headline()};
   const auto& saved = earlier_.manifest.components;
-  for (const std::string& name : plan_.kept) store_->load(name);
+  for (const ComponentPlan& component : topology_.components)
+    if (plan_.kept.contains(component.name)) check(component, store_->load(component.name));
   for (const auto& [name, record] : saved)
     lines.push_back(fmt::format("  {} {} its state", name, plan_.kept.contains(name) ? "keeps" : "loses"));
   for (const ComponentPlan& component : topology_.components)
@@ -65,7 +66,6 @@ Store Start::carry_out(const std::function<void(std::string_view)>& tell) && {
   if (!plan_.dropped.empty()) store_->drop(plan_.dropped);
   if (!store_) store_.emplace(folder_.store_file());
   prepare_data_folders();
-  claim_output_files(topology_, folder_);
   folder_.write_status(Status::blank(topology_.name, "starting"));
   return std::move(*store_);
 }

@@ -63,12 +63,15 @@ void Store::verify() const {
     tables_->damaged(fmt::format("it has {} of its {} dead letters", found, dead_letter_count()));
 }
 
-std::vector<SavedTask> Store::load(const std::string& component) const {
+std::vector<SavedTask> Store::load(const std::string& component, const std::vector<bool>& wanted) const {
   const Database::Transaction one_view(tables_->database(), Database::Transaction::Access::read);
   Manifest stored = manifest();
   std::vector<SavedTask> tasks;
-  for (const TaskRecord& record : stored.components[component].tasks)
+  const std::vector<TaskRecord>& records = stored.components[component].tasks;
+  for (TaskRecord record : records) {
+    if (wanted.size() == records.size() && !wanted[tasks.size()]) record.next_chunk = record.first_chunk;
     tasks.push_back(tables_->read_task({component, tasks.size()}, record));
+  }
   return tasks;
 }
 
@@ -78,6 +81,7 @@ void Store::commit(CheckpointId checkpoint, const Layout& layout, std::span<cons
     stored.finished = false;
     stored.tracked = layout.settings().ackers > 0;
     stored.limit = layout.topology().limit;
+    Tables::Undecided undecided;
     for (const Snapshot& snapshot : snapshots) {
       const TaskPlan& task = layout.task(snapshot.task);
       const ComponentPlan& component = *task.component;
@@ -88,9 +92,11 @@ void Store::commit(CheckpointId checkpoint, const Layout& layout, std::span<cons
         record.tasks.assign(component.parallelism, {});
       }
       tables_->write_task({component.name, task.index}, record.tasks[task.index], checkpoint, snapshot);
-      for (const DeadLetterId id : snapshot.retried) stored.dead_letters -= tables_->erase_dead_letter(id);
+      for (const DeadLetterId id : snapshot.retried) tables_->note_taken(id);
+      for (const uint64_t payload : snapshot.still_retrying) undecided.emplace(component.name, payload);
       for (const DeadLetter& letter : snapshot.dead_letters) tables_->add_dead_letter(stored, letter);
     }
+    stored.dead_letters -= tables_->erase_taken_except(std::move(undecided));
   });
 }
 
@@ -109,12 +115,12 @@ void Store::drop(std::span<const std::string> components) {
 }
 
 std::vector<StoredDeadLetter> Store::dead_letters(DeadLetterId after, size_t most) const {
-  return tables_->read_dead_letters(after, most, /*only_marked=*/false);
+  return tables_->read_dead_letters(after, most, Tables::Which::all);
 }
 
 std::vector<Retry> Store::retries(DeadLetterId after, size_t most) const {
   std::vector<Retry> marked;
-  for (StoredDeadLetter& stored : tables_->read_dead_letters(after, most, /*only_marked=*/true))
+  for (StoredDeadLetter& stored : tables_->read_dead_letters(after, most, Tables::Which::to_retry))
     marked.push_back({stored.id, std::move(stored.letter)});
   return marked;
 }
@@ -133,9 +139,10 @@ uint64_t Store::mark_for_retry(std::span<const DeadLetterId> ids) {
   uint64_t marked = 0;
   tables_->change([&](Manifest&) {
     Database& database = tables_->database();
-    if (ids.empty()) marked = database.run("UPDATE dead_letters SET marked = 1 WHERE retryable");
+    if (ids.empty()) marked = database.run("UPDATE dead_letters SET marked = max(marked, 1) WHERE retryable");
     for (const DeadLetterId id : ids)
-      marked += database.run("UPDATE dead_letters SET marked = 1 WHERE retryable AND id = ?", {number_of(id)});
+      marked +=
+          database.run("UPDATE dead_letters SET marked = max(marked, 1) WHERE retryable AND id = ?", {number_of(id)});
   });
   return marked;
 }

@@ -43,7 +43,8 @@ class Store {
   CheckpointId last_checkpoint() const;
 
   // One for each task that the component had at the last checkpoint, verified; empty if it has no part in it.
-  std::vector<SavedTask> load(const std::string& component) const;
+  // If `wanted` has a flag for each of them, those that are not wanted come without their chunks.
+  std::vector<SavedTask> load(const std::string& component, const std::vector<bool>& wanted = {}) const;
 
   // Stores one snapshot for each source task, with the layout's components as resuming must know them, all or
   // nothing, and syncs. Where a component's parallelism has changed, its snapshots replace all that it had.
@@ -58,7 +59,7 @@ class Store {
   uint64_t dead_letter_count() const;
   // Oldest first, up to `most` with ids above `after`.
   std::vector<StoredDeadLetter> dead_letters(DeadLetterId after, size_t most) const;
-  // The same, of those that `dead-letters --retry` has marked.
+  // The same, of those that `dead-letters --retry` has marked and no task has taken.
   std::vector<Retry> retries(DeadLetterId after, size_t most) const;
   // Oldest first. No transaction is open during a visit, so a slow reader holds nothing up.
   void visit_dead_letters(const std::function<void(const StoredDeadLetter&)>& visit) const;

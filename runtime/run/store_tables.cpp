@@ -46,7 +46,7 @@ void Store::Tables::create() {
   database_.run("CREATE TABLE chunks (component, task, number, checkpoint, checksum, bytes)");
   database_.run("CREATE UNIQUE INDEX chunks_in_order ON chunks (component, task, checkpoint, number)");
   database_.run("CREATE TABLE dead_letters (id INTEGER PRIMARY KEY, component, retryable, marked, checksum, bytes)");
-  database_.run("CREATE INDEX marked_dead_letters ON dead_letters (id) WHERE marked");
+  database_.run("CREATE INDEX marked_dead_letters ON dead_letters (marked, id)");
   const Manifest manifest{.generation = Seal::no_store + 1, .run_id = new_run_id()};
   write_manifest(manifest);
   transaction.commit();
@@ -153,11 +153,26 @@ uint64_t Store::Tables::erase_dead_letter(DeadLetterId id) {
   return database_.run("DELETE FROM dead_letters WHERE id = ?", {number_of(id)});
 }
 
-std::vector<StoredDeadLetter> Store::Tables::read_dead_letters(DeadLetterId after, size_t most, bool only_marked) {
-  Database::Rows rows = database_.query(
-      only_marked ? "SELECT id, marked, checksum, bytes FROM dead_letters WHERE marked AND id > ? ORDER BY id"
-                  : "SELECT id, marked, checksum, bytes FROM dead_letters WHERE id > ? ORDER BY id",
-      {number_of(after)});
+void Store::Tables::note_taken(DeadLetterId id) {
+  database_.run("UPDATE dead_letters SET marked = ? WHERE id = ?", {int64_t{number_of(Which::taken)}, number_of(id)});
+}
+
+uint64_t Store::Tables::erase_taken_except(Undecided undecided) {
+  uint64_t erased = 0;
+  for (const StoredDeadLetter& stored : read_dead_letters({}, SIZE_MAX, Which::taken))
+    if (!undecided.extract({stored.letter.component, hash_bytes(stored.letter.payload)}))
+      erased += erase_dead_letter(stored.id);
+  return erased;
+}
+
+std::vector<StoredDeadLetter> Store::Tables::read_dead_letters(DeadLetterId after, size_t most, Which which) {
+  Database::Rows rows =
+      which == Which::all
+          ? database_.query("SELECT id, marked, checksum, bytes FROM dead_letters WHERE id > ? ORDER BY id",
+                            {number_of(after)})
+          : database_.query(
+                "SELECT id, marked, checksum, bytes FROM dead_letters WHERE marked = ? AND id > ? ORDER BY id",
+                {int64_t{number_of(which)}, number_of(after)});
   std::vector<StoredDeadLetter> letters;
   while (letters.size() < most && rows.next()) {
     const uint64_t id = rows.integer(0);

@@ -1,6 +1,8 @@
 // The rows behind a Store. Every row has a checksum and is counted in the manifest.
 #pragma once
 
+#include <set>
+
 #include "runtime/run/database.hpp"
 #include "runtime/run/manifest.hpp"
 #include "runtime/run/seal.hpp"
@@ -32,7 +34,12 @@ class Store::Tables {
 
   void add_dead_letter(Manifest& manifest, const DeadLetter& letter);
   uint64_t erase_dead_letter(DeadLetterId id);
-  std::vector<StoredDeadLetter> read_dead_letters(DeadLetterId after, size_t most, bool only_marked);
+  // The values of the column `marked`. A letter that a task has taken stays until its message is decided.
+  enum class Which : uint8_t { all, to_retry, taken };
+  std::vector<StoredDeadLetter> read_dead_letters(DeadLetterId after, size_t most, Which which);
+  void note_taken(DeadLetterId id);
+  using Undecided = std::multiset<std::pair<std::string, uint64_t>>;  // a component, and the hash of a payload
+  uint64_t erase_taken_except(Undecided undecided);
 
   [[noreturn]] void damaged(std::string_view how) const { throw DamagedStore(database_.file(), how); }
 

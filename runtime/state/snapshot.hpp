@@ -44,7 +44,8 @@ struct Snapshot {
   // The chunks of earlier checkpoints than this one are no longer needed.
   std::optional<CheckpointId> drop_chunks_before;
   std::vector<DeadLetter> dead_letters;
-  std::vector<DeadLetterId> retried;  // dead letters that the task has taken back
+  std::vector<DeadLetterId> retried;     // dead letters that the task has taken back
+  std::vector<uint64_t> still_retrying;  // of those, now or earlier, the undecided: hash_bytes() of each payload
 };
 
 }  // namespace stormlite

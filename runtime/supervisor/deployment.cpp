@@ -54,6 +54,7 @@ void Deployment::tell(WorkerId worker, const Command& command) {
 
 void Deployment::commit(CheckpointId checkpoint, std::vector<Snapshot> snapshots) {
   run_.launch.store.commit(checkpoint, layout, snapshots);
+  run_.outputs.renew();
   run_.dead_letters = run_.launch.store.dead_letter_count();
 }
 
@@ -79,7 +80,15 @@ void Deployment::on_death(WorkerId worker, const Death& death) {
 }
 
 void Deployment::on_output(WorkerId worker, std::string_view line) {
-  run_.logs.add("log", layout.name_of(worker), topology.redact(std::string(line)));
+  std::string speaker = layout.name_of(worker);
+  // A subprocess's lines come under the name of its task.
+  if (const size_t end = line.find("] "); line.starts_with('[') && end != std::string_view::npos) {
+    if (const TaskPlan* task = layout.find_task(line.substr(1, end - 1)); task != nullptr && task->worker == worker) {
+      speaker = task->name;
+      line.remove_prefix(end + 2);
+    }
+  }
+  run_.logs.add("log", speaker, topology.redact(std::string(line)));
 }
 
 }  // namespace stormlite

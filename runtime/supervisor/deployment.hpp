@@ -5,6 +5,7 @@
 #include "runtime/coordination/coordinator.hpp"
 #include "runtime/coordination/rates.hpp"
 #include "runtime/run/line_log.hpp"
+#include "runtime/run/output_claims.hpp"
 #include "runtime/supervisor/processes.hpp"
 #include "runtime/supervisor/supervise.hpp"
 #include "runtime/supervisor/viewers.hpp"
@@ -20,6 +21,7 @@ struct RunServices {
   Viewers viewers;
   Instant started;
   uint64_t dead_letters;
+  OutputClaims outputs{launch.topology, launch.folder};
   bool status_is_stale = false;
   bool finished = false;  // and the store is yet to be told
 };
@@ -43,7 +45,9 @@ class Deployment final : private Cluster, private Processes::Owner {
   void kill(WorkerId worker) override { processes.kill(worker); }
   void tell(WorkerId worker, const Command& command) override;
   CheckpointId last_checkpoint() override { return run_.launch.store.last_checkpoint(); }
-  std::vector<SavedTask> load(const std::string& component) override { return run_.launch.store.load(component); }
+  std::vector<SavedTask> load(const std::string& component, const std::vector<bool>& wanted) override {
+    return run_.launch.store.load(component, wanted);
+  }
   void commit(CheckpointId checkpoint, std::vector<Snapshot> snapshots) override;
   void mark_finished() override;
   std::vector<Retry> retries() override { return run_.launch.store.retries(DeadLetterId{}, INT64_MAX); }

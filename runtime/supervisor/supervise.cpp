@@ -75,6 +75,9 @@ class Supervisor {
     deployment_->rates.clear();
     if (rebalancer_) rebalancer_->send(error_json("the topology ended before it was rebalanced"));
     io_.poll();
+    // A start that failed may have written a header.
+    if (number_of(run_.launch.store.last_checkpoint()) == 0) run_.outputs.renew();
+    run_.outputs.close();
     std::string last = publish_status();
     // Last of all: a run that reads as interrupted will be submitted again, and must not start from the beginning then.
     if (run_.finished) run_.launch.store.mark_finished();

@@ -96,6 +96,8 @@ struct SourceBoard {
   Cell<Instant> wants_trial_since;  // the clock's epoch if it does not; other sources give way
   Cell<Instant> hopeless_since;     // likewise; see Isolation::is_hopeless
   Cell<uint32_t> outages_over;
+  Cell<bool> awaits_quiet;    // it launches nothing until what is in flight is back, so bolts should not sit on that
+  Cell<Serial> launch_limit;  // the supervisor's; 0 for none
   Cell<Holdup> holdup;
   TextCell<400> last_failure;
   Cell<bool> has_traced_message;

@@ -53,7 +53,18 @@ bool ComponentContext::tick_is_due() {
   if (due) next_tick_ += *tick;
   if (next_tick_ == never || next_tick_ <= now()) next_tick_ = now() + *tick;
   wake_at(next_tick_);
-  return due;
+  return early_tick_is_due() || due;
+}
+
+// The search for a bad record takes dozens of trials, each with nothing else in flight, so no batch would ever fill.
+bool ComponentContext::early_tick_is_due() {
+  constexpr Duration early_tick = std::chrono::milliseconds(10);
+  if (task_->plan.is_source() || (*task_->board.held == 0 && *task_->board.occupied_at < now())) return false;
+  const bool is_time = next_early_tick_ <= now();
+  if (is_time) next_early_tick_ = now() + early_tick;
+  wake_at(next_early_tick_);
+  const auto is_waiting = [&](TaskId source) { return *task_->site.board[source].source.awaits_quiet; };
+  return is_time && *task_->board.held > 0 && std::ranges::any_of(task_->plan.sources, is_waiting);
 }
 
 void ComponentContext::extend_timeout() {

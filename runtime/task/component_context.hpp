@@ -25,7 +25,7 @@ class ComponentContext final : public Context {
   // For a component that lives through a rollback, as its task does not.
   void move_to(Task& task) { task_ = &task; }
   Tables& tables() { return tables_; }
-  // True once for each Shape::tick.
+  // True once for each Shape::tick, and early for a plain bolt that holds tuples which a source is waiting for.
   bool tick_is_due();
   // The requests for a checkpoint so far have been met.
   void checkpoint_taken() { requested_ = requested_soon_ = false; }
@@ -47,6 +47,8 @@ class ComponentContext final : public Context {
   void stop_topology(std::string_view why) override { environment_.report(report::WantsStop{std::string(why)}); }
 
  private:
+  bool early_tick_is_due();
+
   Task* task_;
   Environment& environment_;
   TaskInfo info_;
@@ -54,6 +56,7 @@ class ComponentContext final : public Context {
   Tables tables_;
   std::vector<std::string> gauge_names_;
   Instant next_tick_ = never;
+  Instant next_early_tick_{};
   bool requested_ = false;
   bool requested_soon_ = false;
 };

@@ -162,6 +162,8 @@ struct Dying {
   std::string why;
   bool fatal;
   bool blameless;
+  bool defect;
+  TaskId task;  // that was running; 0 for none
 };
 
 }  // namespace report

@@ -1,5 +1,6 @@
 #include "runtime/task/host.hpp"
 
+#include "runtime/sdk/defect.hpp"
 #include "runtime/task/acker_task.hpp"
 #include "runtime/task/acks.hpp"
 #include "runtime/task/bolt_task.hpp"
@@ -115,13 +116,14 @@ Instant Host::turn() {
 
 report::Dying Host::last_words() const {
   const TaskId task = *board_.running;
-  const std::string who = task == TaskId{} ? "" : site_.layout.task(task).name + ": ";
   try {
-    return {who + failure_from_exception().error, false, false};
+    return {.why = failure_from_exception().error, .task = task};
   } catch (const Fatal& fatal) {
-    return {who + fatal.what(), true, false};
+    return {.why = fatal.what(), .fatal = true, .task = task};
+  } catch (const Defect& defect) {
+    return {.why = defect.what(), .defect = true, .task = task};
   } catch (const Restart& restart) {
-    return {who + restart.what(), false, restart.blameless};
+    return {.why = restart.what(), .blameless = restart.blameless, .task = task};
   }
 }
 

@@ -306,6 +306,7 @@ SavedSource Source::mark(const command::Mark& mark, Snapshot& snapshot) {
     using Standing = SavedSource::Standing;
     const Isolation::Case* failed = isolation_.case_of(number);
     const Standing alive = failed != nullptr && failed->was_dead ? Standing::retried : Standing::undecided;
+    if (alive == Standing::retried) snapshot.still_retrying.push_back(hash_bytes(without_id(window_.payload(number))));
     pack(messages, state == Window::State::dead ? Standing::dead : alive);
     messages.add(Value::of_bytes(window_.payload(number)));
   }

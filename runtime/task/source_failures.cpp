@@ -8,8 +8,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Rivals tell each other through the board, which wakes nobody.
-constexpr Duration rival_poll = 1ms;
+// Rivals and the supervisor tell a source through the board, which wakes nobody.
+constexpr Duration board_poll = 1ms;
+
+constexpr std::array how_it_went{"failed", "timed out", "crashed", "was rejected", "was put off"};
+
+// How many more attempts may be launched before the next checkpoint; see coordination/strides.hpp.
+size_t stride_left(const SourceBoard& board, Serial next) {
+  const Serial limit = *board.launch_limit;
+  return limit == 0 ? UINT32_MAX : limit - std::min(limit, next);
+}
 
 uint64_t fingerprint_of(std::string_view message) { return hash_bytes(message) | 1; }
 
@@ -21,8 +29,7 @@ void Source::on_failure(Serial serial, Failure failure) {
   verdicts_.lost(serial);
   const Failure::Kind kind = failure.kind;
   if (traced_.contains(*number)) {
-    constexpr std::array words{"failed", "timed out", "crashed", "was rejected", "was put off"};
-    trace_verdict(*number, fmt::format("{} at {}: {}", words.at(number_of(kind)),
+    trace_verdict(*number, fmt::format("{} at {}: {}", how_it_went.at(number_of(kind)),
                                        task_.site.layout.task(failure.task).name, failure.error));
   }
   if (kind == Failure::Kind::retry_later) {
@@ -44,7 +51,7 @@ void Source::on_failure(Serial serial, Failure failure) {
   note_hope();
   if (isolation_.is_condemned(*number)) return bury(*number);
   board_.replayed.add(1);
-  isolation_.schedule(*number, task_.now() + back_off(attempt));
+  isolation_.schedule(*number, task_.now() + isolation_.pause_for(*number));
 }
 
 void Source::note_hope() {
@@ -61,11 +68,11 @@ void Source::report_failure(MessageNumber number, const Failure& failure, uint32
   const std::string_view kind = timed_out ? "timeout" : "fail";
   if (!task_.may_report(kind)) return;
   const std::string place = verdicts_.place_of(number);
-  task_.report_event(
-      kind,
-      fmt::format("attempt {} at message {} of {}{} {} at {}: {}", attempt, number, task_.plan.name,
-                  place.empty() ? "" : " (" + place + ")", timed_out ? "timed out" : "failed", culprit, failure.error),
-      message_preview(window_.payload(number), task_.plan.component->shape.streams), culprit);
+  task_.report_event(kind,
+                     fmt::format("attempt {} at message {} of {}{} {} at {}: {}", attempt, number, task_.plan.name,
+                                 place.empty() ? "" : " (" + place + ")", how_it_went.at(number_of(failure.kind)),
+                                 culprit, failure.error),
+                     message_preview(window_.payload(number), task_.plan.component->shape.streams), culprit);
 }
 
 void Source::give_back(MessageNumber number) {
@@ -105,12 +112,14 @@ void Source::on_replay(Suspicion suspicion) {
     replays_itself_ ? give_back(number) : queue(number);
   }
   if (task_.may_report("replay"))
-    task_.report_event("replay", fmt::format("replaying the {} messages that were in flight", abandoned.size()));
+    task_.report_event("replay", abandoned.size() == 1
+                                     ? "replaying the one message that was in flight"
+                                     : fmt::format("replaying the {} messages that were in flight", abandoned.size()));
 }
 
 // For a message that is not known to have failed by itself, though the supervisor may have charged it with crashes.
 void Source::queue(MessageNumber number) {
-  Duration pause{};
+  const Charge* newest = nullptr;
   if (number >= suspicion_.from && number < suspicion_.until) isolation_.suspect(number);
   for (const Charge& charge : suspicion_.charges) {
     if (charge.number != number || charge.fingerprint != fingerprint_of(window_.payload(number))) continue;
@@ -118,16 +127,17 @@ void Source::queue(MessageNumber number) {
     if (known != nullptr && known->last.at >= charge.failure.at) continue;
     isolation_.record(number, charge.failure, true);
     note_hope();
-    board_.last_failure.set(task_.site.layout.task(charge.failure.task).name + ": " + charge.failure.error);
-    pause = back_off(isolation_.case_of(number)->attempts);
+    newest = &charge;
   }
+  if (newest != nullptr) report_failure(number, newest->failure, isolation_.case_of(number)->attempts);
   if (isolation_.is_condemned(number)) return bury(number);
-  isolation_.schedule(number, task_.now() + pause);
+  isolation_.schedule(number, task_.now() + (newest == nullptr ? Duration{} : isolation_.pause_for(number)));
   task_.wake_at(task_.now());
 }
 
 MessageNumber Source::next_suspected() const {
-  MessageNumber next = suspicion_.until > window_.end() ? suspicion_.from : UINT64_MAX;
+  MessageNumber next = window_.end() + stride_left(board_, window_.next_serial());
+  if (suspicion_.until > window_.end()) next = std::min(next, suspicion_.from);
   for (const Charge& charge : suspicion_.charges)
     if (charge.number >= window_.end()) next = std::min(next, charge.number);
   return next;
@@ -154,12 +164,14 @@ bool Source::launch_retries() {
   board_.solo_root.set(RootId::untracked);
 
   const bool trial_is_due = isolation_.next_trial() <= now;
+  const bool awaits_checkpoint = stride_left(board_, window_.next_serial()) == 0;
+  board_.awaits_quiet.set(trial_is_due || awaits_checkpoint);
   if (!trial_is_due) board_.wants_trial_since.set({});
   if (trial_is_due && window_.flying() > 0) return false;
   if (trial_is_due && *board_.wants_trial_since == Instant{}) board_.wants_trial_since.set(now);
   const auto has_traffic = [&](TaskId rival) { return *task_.site.board[rival].source.flying > 0; };
-  if (gives_way_to_rival() || (trial_is_due && std::ranges::any_of(rivals_, has_traffic))) {
-    task_.wake_at(now + rival_poll);
+  if (awaits_checkpoint || gives_way_to_rival() || (trial_is_due && std::ranges::any_of(rivals_, has_traffic))) {
+    task_.wake_at(now + board_poll);
     return false;
   }
   if (trial_is_due) {
@@ -171,13 +183,17 @@ bool Source::launch_retries() {
   while (isolation_.next_replay() <= now) {
     if (router_.blocked() || window_.flying() >= max_pending_) return false;
     launch(isolation_.take_replay());
+    if (stride_left(board_, window_.next_serial()) > 0) continue;
+    task_.wake_at(now);
+    return false;
   }
   task_.wake_at(std::min(isolation_.next_replay(), isolation_.next_trial()));
   return true;
 }
 
 void Source::launch_trial() {
-  const std::vector<MessageNumber> members = isolation_.begin_trial(task_.now(), max_pending_);
+  const std::vector<MessageNumber> members = isolation_.begin_trial(
+      task_.now(), std::clamp<size_t>(stride_left(board_, window_.next_serial()), 1, max_pending_));
   // The end of the input can condemn a message for its last failure, unless that task has recovered since.
   const Failure& last = isolation_.case_of(members[0])->last;
   if (members.size() == 1 && isolation_.is_condemned(members[0]) &&

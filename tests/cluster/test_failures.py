@@ -99,11 +99,13 @@ def test_a_crash_is_traced_to_its_record(cluster, site, settings):
     assert [letter["record"]["n"] for letter in run.dead_letters()] == [bad]
 
 
-def test_crashes_that_are_no_records_fault_make_no_dead_letters(cluster):
+@pytest.mark.parametrize("settings", [{}, {"workers": 1}], ids=["replays", "rollbacks"])
+def test_crashes_that_are_no_records_fault_make_no_dead_letters(cluster, settings):
     # With no seed, or each new worker would crash at the same count.
-    run = cluster.run(numbers_to_file(sequence(100_000), shaky={"type": "fault", "crash_rate": 0.0002}))
+    run = cluster.run(numbers_to_file(sequence(100_000), settings, shaky={"type": "fault", "crash_rate": 0.0002}))
     assert numbers_written(cluster) == list(range(100_000))
-    assert run.events("death") and not run.dead_letters()
+    # 20 crashes are to be expected of one pass over the input.
+    assert 0 < len(run.events("death")) < 100 and not run.dead_letters()
 
 
 def test_a_record_that_fails_its_whole_batch_takes_no_neighbour_with_it(cluster):

@@ -77,10 +77,12 @@ def test_packed_tasks_do_not_deadlock_when_links_fill_in_both_directions(cluster
     assert_no_replays(cluster.run(topology), acked=2_000)
 
 
-def test_a_burst_into_a_slow_bolt_is_not_replayed(cluster):
+@pytest.mark.parametrize("burst", [500, pytest.param(5_000, marks=pytest.mark.long)])
+def test_a_burst_into_a_slow_bolt_is_not_replayed(cluster, burst):
     # STORM-2359: the last message waits in the queue for well over the timeout.
-    topology = pipeline(sequence(500), {"message_timeout": "2s"}, slow={"type": "fault", "delay": "10ms"})
-    assert_no_replays(cluster.run(topology), acked=500)
+    topology = pipeline(sequence(burst), {"message_timeout": "2s"}, slow={"type": "fault", "delay": "10ms"})
+    cluster.patience += burst * 0.01
+    assert_no_replays(cluster.run(topology), acked=burst)
 
 
 def test_a_bolt_that_suddenly_becomes_slow_causes_no_replays(cluster):

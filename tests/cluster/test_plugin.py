@@ -1,12 +1,13 @@
 """Plugins, built as a user builds them: against the installed package."""
 
+import struct
 import subprocess
 from collections import Counter
 
 import pytest
 
 from harness import BINARY, ROOT
-from workloads import counts_in, pipeline, sequence
+from workloads import counts_in, numbers_to_file, numbers_written, pipeline, sequence
 
 pytestmark = pytest.mark.xdist_group("plugin")
 
@@ -57,6 +58,35 @@ def test_a_crash_takes_down_only_its_worker(cluster, drill):
     assert [worker["tasks"] for worker in run.status()["workers"] if worker["restarts"]] == [["fragile:0"]]
 
 
+def frame(kind, to, body):
+    """From the garbler, which is task 2, to the sink (3) or the acker (4)."""
+    return struct.pack("<IHHHH", 12 + len(body), kind, 2, to, 0) + body
+
+
+BAD_FRAMES = {
+    "oversized": (b"\xff" * 64, "claims 4294967295 bytes, and the limit is"),
+    "empty": (bytes(64), "claims 0 bytes"),
+    "cut header": (struct.pack("<IH", 6, 0), "malformed"),
+    "unknown task": (frame(0, 99, b""), "not on its link"),
+    "unknown kind": (frame(99, 3, b""), "malformed"),
+    "bad tuples": (frame(0, 3, b"\xff" * 40), "malformed"),
+    "bad acks": (frame(3, 4, b"\xff" * 40), "malformed"),
+}
+
+
+@pytest.mark.parametrize("kind", BAD_FRAMES)
+def test_a_bad_frame_on_a_live_link_is_named_and_changes_no_result(cluster, drill, kind):
+    bad, cause = BAD_FRAMES[kind]
+    source = drill("numbers", limit=10**9, rate=1000)
+    run = cluster.submit(numbers_to_file(source, garbler=drill("garbler", bytes="bytes")))
+    run.until_acked(50)
+    cluster.write("draft", bad).rename(cluster.folder / "bytes")
+    assert cause in run.until_event("death")["text"]
+    run.until_more_acked(200)
+    acked = run.stop()["messages"]["acked"]
+    assert numbers_written(cluster) == list(range(acked)) and not run.dead_letters()
+
+
 def test_a_constructor_that_throws_fails_submit(cluster, drill):
     topology = pipeline(drill("numbers", limit=1), fragile=drill("fragile", breaks="constructor"))
     assert "no licence key" in cluster.cli("submit", topology, expect=1).stderr
@@ -69,7 +99,7 @@ def test_a_constructor_that_throws_fails_submit(cluster, drill):
         ({"breaks": "never"}, "everything breaks"),
         ({"braeks": "execute"}, 'did you mean "breaks"?'),
         ({"component": "fragil"}, 'did you mean "fragile"?'),
-        ({"component": None}, "the bolts are: count, fragile"),
+        ({"component": None}, "the bolts are: count, garbler, fragile"),
         ({"library": "missing.so"}, "No such file or directory"),
         ({"library": "test.topology.json"}, "invalid ELF header"),
     ],

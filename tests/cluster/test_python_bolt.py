@@ -114,7 +114,7 @@ def test_print_logging_and_raw_stdout_go_to_the_logs(cluster):
     """
     run = cluster.run(through(cluster, 1, code, conf={"who": "Ann"}, env={"WHERE": "here"}))
     assert numbers_written(cluster) == [0]
-    for text in ("[py:0] printed Ann here", "INFO mine: logged", "garbage"):
+    for text in ("printed Ann here", "INFO mine: logged", "garbage"):
         assert text in run.logs()
 
 

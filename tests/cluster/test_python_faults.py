@@ -103,7 +103,9 @@ def test_a_row_that_kills_the_interpreter_is_the_only_dead_letter(cluster):
     run = cluster.run(numbers_to_file(sequence(200), {"max_attempts": 2}, mine=python(cluster, code)), expect=3)
     assert numbers_written(cluster) == [n for n in range(200) if n != 77]
     (letter,) = run.dead_letters()
-    assert "mine:0: Python was killed by signal 11" in letter["error"]
+    assert letter["bolt"] == "mine:0" and letter["error"].startswith("Python was killed by signal 11")
+    crash = run.events("fail")[-1]
+    assert "crashed at mine:0: Python" in crash["text"] and "77" in crash["record"]
 
 
 @pytest.mark.parametrize("hang", ["time.sleep(1000)", "os.kill(os.getpid(), signal.SIGSTOP)"])
@@ -117,7 +119,8 @@ def test_a_hung_interpreter_is_replaced_and_nothing_is_lost(cluster, hang):
     """
     run = cluster.run(numbers_to_file(sequence(100), {"hang_timeout": "2s"}, mine=python(cluster, code)))
     assert numbers_written(cluster) == list(range(100))
-    assert "mine:0: Python hung" in json.dumps(run.events())
+    death = run.events("death")[0]
+    assert death["task"] == "mine:0" and death["text"].startswith("Python hung")
 
 
 def test_a_flood_on_stderr_is_reported_and_blocks_nothing(cluster):

@@ -243,3 +243,77 @@ def test_a_retry_that_would_count_final_totals_twice_is_refused(cluster):
     cluster.run(topology, expect=3)
     cluster.cli("dead-letters", "test", "--retry")
     assert "keys has had the final results of counts" in cluster.run(topology, expect=2).stderr
+
+
+@pytest.mark.parametrize("ending", ["--fresh", "--reset", "success"])
+def test_a_retried_dead_letter_is_kept_until_it_is_decided(cluster, ending):
+    def topology(**faults):
+        flaky = {"type": "fault", "match": "bad"} | faults
+        return pipeline({"type": "file", "path": "in.txt"}, {"max_attempts": "unlimited"}, flaky=flaky)
+
+    cluster.write("in.txt", "a\nbad\nc\n")
+    cluster.run(topology(reject_rate=1), expect=3)
+    cluster.cli("dead-letters", "test", "--retry")
+    for _ in range(2):
+        run = cluster.submit(topology(fail_rate=1))
+        run.until_event("fail")
+        assert run.stop("--now")["messages"]["pending"] == 1
+        cluster.cli("dead-letters", "test", "--retry")
+    (letter,) = run.dead_letters()
+    assert (letter["id"], letter["retry"]) == (1, True)
+
+    run = cluster.run(topology(), *{"--fresh": ["--fresh"], "--reset": ["--reset", "source"], "success": []}[ending])
+    assert (run.dead_letters(), run.messages()["acked"]) == ([], 3)
+    assert cluster.rows("home/test/earlier/1/dead-letters.jsonl") == ([] if ending == "success" else [letter])
+
+
+def put_another_file(path):
+    path.unlink()
+    path.write_text("somebody else's\n" * 1000)
+
+
+TAMPERING = {
+    "replaced": put_another_file,
+    "overwritten": lambda path: path.write_text("x" * path.stat().st_size),
+    "added to": lambda path: path.write_text(path.read_text() + "a note\n"),
+}
+
+
+# What follows an interrupted run's last checkpoint is taken for its own.
+@pytest.mark.parametrize(
+    ("ending", "change"),
+    [(end, change) for end in ("stop", "kill") for change in TAMPERING if (end, change) != ("kill", "added to")],
+)
+def test_fresh_spares_a_file_that_is_no_longer_what_the_topology_wrote(cluster, ending, change):
+    topology = pipeline(sequence(rate=1000), out=OUT)
+    for arguments in ([], ["--fresh"]):
+        run = cluster.submit(topology, *arguments)
+        run.until_acked(10)
+        run.until_checkpoint()
+        run.stop() if ending == "stop" else run.kill_supervisor()
+    TAMPERING[change](cluster.folder / "out.jsonl")
+    theirs = cluster.read("out.jsonl")
+    cluster.submit(topology, expect=1)
+    for arguments in (["--fresh"], ["--reset", "out"], ["--fresh", "--dry-run"]):
+        assert "has been changed or replaced" in cluster.submit(topology, *arguments, expect=2).stderr
+    assert cluster.read("out.jsonl") == theirs
+
+
+@pytest.mark.parametrize("name", ["in.txt", "out.jsonl"])
+def test_a_dry_run_objects_to_a_changed_file_as_the_start_does(cluster, name):
+    cluster.write("in.txt", TEXT)
+    topology = pipeline({"type": "file", "path": "in.txt", "rate": 40}, out=OUT)
+    run = cluster.submit(topology)
+    run.until_acked(2)
+    run.stop()
+    assert "resumes from checkpoint" in cluster.submit(topology, "--dry-run").stdout
+    cluster.write(name, "other\n")
+    objection = cluster.submit(topology, "--dry-run", expect=1).stderr
+    assert re.search(f"{name} has .*--fresh", objection)[0] in cluster.submit(topology, expect=1).stderr
+
+
+def test_reset_after_a_finished_run_says_that_everything_starts_again(cluster):
+    topology = pipeline(sequence(5), counts={"type": "count"}, out={"type": "stdout"})
+    first = cluster.run(topology).stdout
+    run = cluster.run(topology, "--reset", "counts")
+    assert run.stdout == first and "the last run finished, so --reset has no state to keep" in run.stderr

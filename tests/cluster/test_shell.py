@@ -118,6 +118,18 @@ def test_a_batching_bolt_is_not_starved(cluster, pystorm):
     assert run.messages()["replayed"] == 0 and not run.events("mistake")
 
 
+def test_the_search_for_a_bad_tuple_does_not_wait_for_a_batching_bolts_ticks(cluster, pystorm):
+    body = """
+        exit_on_exception = False
+        def process_batch(self, key, tups):
+            assert all(tup.values.n != 77 for tup in tups)
+            for tup in tups:
+                self.emit([tup.values.n], anchors=[tup])
+        """
+    cluster.run(pipeline(sequence(200), mine=pystorm("BatchingBolt", body, tick="1500ms"), out=OUT), expect=3)
+    assert numbers(cluster) == [n for n in range(200) if n != 77]
+
+
 def test_a_burst_into_a_bolt_that_turns_slow_is_not_replayed(cluster, bolt):
     run = cluster.run(pipeline(sequence(2400), {"message_timeout": "2s"}, mine=bolt("time.sleep(0.01 * (n >= 2000))")))
     assert (run.messages()["acked"], run.messages()["replayed"]) == (2400, 0)
@@ -252,6 +264,22 @@ def test_a_spout_hears_one_verdict_for_each_id_unchanged(cluster, pystorm, need_
     first, *rest = cluster.rows("heard.jsonl")
     expected = [["ack", id] for id in [*ids, "good"]] + [["fail", "bad"], ["deactivate"]]
     assert first == ["activate"] and sorted(map(json.dumps, rest)) == sorted(map(json.dumps, expected))
+
+
+def test_emits_under_one_id_are_one_message_however_slowly_they_come(cluster, pystorm):
+    body = """
+        plan = [([1, -1], "bad"), ([2, 3], "good")]
+        def next_tuple(self):
+            values, id = self.plan.pop(0) if self.plan else ([], None)
+            for value in values:
+                self.emit([value], tup_id=id)
+                time.sleep(0.3)
+        """
+    picky = {"type": "fault", "match": "-1", "fail_rate": 1}
+    run = cluster.submit(pipeline(pystorm("Spout", body), picky=picky, out=OUT))
+    wait_until(lambda: 3 in numbers(cluster), "the good message")
+    run.stop()
+    assert numbers(cluster) == [2, 3]
 
 
 def test_a_spout_is_acked_without_ackers_and_follows_pauses(cluster, pystorm):

@@ -23,7 +23,8 @@ struct Drill {
   std::map<int64_t, Poison> poisons;
   uint64_t mishap_one_in = 0;  // a tuple fails once, by chance; 0 for never
   bool mishaps_include_drops = false;
-  bool outage = false;  // `right` fails everything
+  bool outage = false;       // `right` fails everything
+  int routine_restarts = 0;  // that a spout asks for before it starts
 
   Auditor* auditor = nullptr;
   World* world = nullptr;

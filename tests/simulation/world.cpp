@@ -23,7 +23,7 @@ class World::Process final : public Environment, public std::enable_shared_from_
 
   // Runs something in the worker, then gives it a turn.
   void act(const std::function<void(Host&)>& action) {
-    if (!host) return;
+    if (!host || frozen) return;
     const auto self = shared_from_this();
     try {
       action(*host);
@@ -103,6 +103,7 @@ class World::Process final : public Environment, public std::enable_shared_from_
 
   const WorkerId id;
   std::optional<Host> host;
+  bool frozen = false;
   Lane commands, reports;
 
  private:
@@ -121,7 +122,7 @@ class World::Process final : public Environment, public std::enable_shared_from_
       Instant next = never;
       self->act([&](Host& worker) { next = worker.turn(); });
       self->turn_at_ = never;
-      self->wake_at(std::max(next, time + 10us));
+      if (!self->frozen) self->wake_at(std::max(next, time + 10us));
     });
   }
 
@@ -235,15 +236,18 @@ void World::kill(WorkerId worker) { die(processes_[worker], {"was killed by SIGK
 
 void World::kill_any_worker() { kill(static_cast<WorkerId>(dice_.below(layout_.workers().size()))); }
 
+void World::freeze(WorkerId worker) { processes_.at(worker)->frozen = true; }
+
 void World::break_any_link() {
   if (const auto process = processes_[static_cast<WorkerId>(dice_.below(layout_.workers().size()))])
     process->break_any_link();
 }
 
-std::vector<SavedTask> World::load(const std::string& component) {
+std::vector<SavedTask> World::load(const std::string& component, const std::vector<bool>& wanted) {
   std::vector<SavedTask> tasks;
   for (const Disk::Task& stored : disk_.components[component]) {
     SavedTask& task = tasks.emplace_back(stored.state);
+    if (wanted.size() == disk_.components[component].size() && !wanted[tasks.size() - 1]) continue;
     for (const auto& [checkpoint, chunk] : stored.chunks) task.chunks.push_back(chunk);
   }
   return tasks;

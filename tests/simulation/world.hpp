@@ -43,9 +43,12 @@ class World final : private Cluster {
 
   void kill_any_worker();
   void break_any_link();
+  // As SIGSTOP would.
+  void freeze(WorkerId worker);
   // As the supervisor's pulse would, in the middle of a task's work.
   void interrupt() { board_->pulse.add(1); }
 
+  Instant now() override { return now_; }
   Coordinator& coordinator() { return coordinator_; }
   const Layout& layout() const { return layout_; }
   Board& board() { return *board_; }
@@ -64,12 +67,11 @@ class World final : private Cluster {
   void poll_coordinator();
   void die(const std::shared_ptr<Process>& process, const Death& death);
 
-  Instant now() override { return now_; }
   void spawn(WorkerId worker, command::Begin begin) override;
   void kill(WorkerId worker) override;
   void tell(WorkerId worker, const Command& command) override;
   CheckpointId last_checkpoint() override { return disk_.checkpoint; }
-  std::vector<SavedTask> load(const std::string& component) override;
+  std::vector<SavedTask> load(const std::string& component, const std::vector<bool>& wanted) override;
   void commit(CheckpointId checkpoint, std::vector<Snapshot> snapshots) override;
   void mark_finished() override {}
   std::vector<Retry> retries() override { return {}; }

@@ -7,6 +7,7 @@
 #include "runtime/components/publishing/row_format.hpp"
 #include "runtime/sdk/committing_bolt.hpp"
 #include "runtime/sdk/component_type.hpp"
+#include "runtime/sdk/resume_check.hpp"
 #include "runtime/tuple/hash.hpp"
 #include "runtime/tuple/pack.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 
 constexpr size_t write_bytes = size_t{256} << 10;
 constexpr size_t fingerprint_bytes = 4096;
+constexpr std::string_view closed_mark_name = "closed";
 
 struct SavedFile {
   int version = 1;
@@ -35,13 +37,52 @@ std::filesystem::path with_its_folder_made(const std::filesystem::path& file) {
   return file;
 }
 
+uint64_t fingerprint(const File& file, uint64_t length) try {
+  const size_t bytes = std::min(length, fingerprint_bytes);
+  return hash_bytes(file.read_at(length - bytes, bytes), hash_bytes(file.read_at(0, bytes)));
+} catch (const Error& error) {
+  throw Fatal(error.what());
+}
+
+struct stat facts_of(const File& file) {
+  struct stat facts{};
+  if (::fstat(file.fd(), &facts) != 0) throw Fatal(with_errno("cannot examine " + file.path().string()));
+  return facts;
+}
+
+[[noreturn]] void refuse(const std::filesystem::path& file, std::string_view problem) {
+  throw Fatal(fmt::format("{} {}; put it back as it was, or move it away and start again with --fresh", file.string(),
+                          problem));
+}
+
+void check_unchanged(const File& file, const SavedFile& saved, const std::filesystem::path& closed_mark) {
+  if (saved.version != SavedFile().version) throw Error("its saved state is from another version of stormlite");
+  const struct stat facts = facts_of(file);
+  const auto size = static_cast<uint64_t>(facts.st_size);
+  if (size < saved.length)
+    refuse(file.path(), fmt::format("has {} bytes, but {} were written to it", size, saved.length));
+  if (fingerprint(file, saved.length) != saved.fingerprint || (size > saved.length && facts.st_ino != saved.inode))
+    refuse(file.path(), "is not the file that was written before");
+  if (size > saved.length && exists(closed_mark))
+    refuse(file.path(), fmt::format("has grown from {} bytes since the topology stopped", saved.length));
+}
+
+const ResumeCheck resume_check(Section::bolts, "file", [](const Resumption& resumption) {
+  const auto saved = unpacked<SavedFile>(resumption.saved_states.front());
+  const std::filesystem::path path = resumption.options.path("path");
+  if (const auto file = File::open_if_present(path))
+    check_unchanged(*file, saved, resumption.data_folder / closed_mark_name);
+  else if (saved.length > 0)
+    refuse(path, "has been removed");
+});
+
 class FileSink final : public CommittingBolt {
  public:
   explicit FileSink(Context& context)
       : context_(context),
         format_(context.info().options, context.info().inputs),
         file_(with_its_folder_made(context.info().options.path("path"))),
-        closed_mark_(context.info().data_folder / "closed") {
+        closed_mark_(context.info().data_folder / closed_mark_name) {
     if (::flock(file_.fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
       throw Fatal(fmt::format("another program or sink is writing to {}", file_.path().string()));
     if (!context.saved_states().empty())
@@ -72,26 +113,20 @@ class FileSink final : public CommittingBolt {
 
   std::string save(CheckpointId /*checkpoint*/) override {
     write_pending();
-    const struct stat facts = file_facts();
-    if (facts.st_nlink == 0) refuse("was deleted or replaced while it was being written");
-    if (static_cast<uint64_t>(facts.st_size) != file_.size()) refuse("was changed by another program");
+    const struct stat facts = facts_of(file_.file());
+    if (facts.st_nlink == 0) refuse(file_.path(), "was deleted or replaced while it was being written");
+    if (static_cast<uint64_t>(facts.st_size) != file_.size()) refuse(file_.path(), "was changed by another program");
     if (saved_length_ != file_.size() && context_.info().tracked) file_.sync();
     saved_length_ = file_.size();
-    return packed(SavedFile{.length = file_.size(), .fingerprint = fingerprint(file_.size()), .inode = facts.st_ino});
+    return packed(SavedFile{
+        .length = file_.size(), .fingerprint = fingerprint(file_.file(), file_.size()), .inode = facts.st_ino});
   }
 
   void committed(CheckpointId /*checkpoint*/) override { committed_length_ = saved_length_; }
 
  private:
   void resume(const SavedFile& saved) {
-    if (saved.version != SavedFile().version) throw Error("its saved state is from another version of stormlite");
-    if (file_.size() < saved.length)
-      refuse(fmt::format("has {} bytes, but {} were written to it", file_.size(), saved.length));
-    if (fingerprint(saved.length) != saved.fingerprint) refuse("is not the file that was written before");
-    if (file_.size() > saved.length) {
-      if (file_facts().st_ino != saved.inode) refuse("is not the file that was written before");
-      if (exists(closed_mark_)) refuse(fmt::format("has grown from {} bytes since the topology stopped", saved.length));
-    }
+    check_unchanged(file_.file(), saved, closed_mark_);
     file_.truncate(saved.length);
     committed_length_ = saved_length_ = saved.length;
   }
@@ -113,23 +148,6 @@ class FileSink final : public CommittingBolt {
     file_.append(pending_.view());
     pending_.clear();
     if (const std::string notice = format_.take_notice(); !notice.empty()) context_.report("notice", notice);
-  }
-
-  uint64_t fingerprint(uint64_t length) {
-    const size_t bytes = std::min(length, fingerprint_bytes);
-    const uint64_t of_start = hash_bytes(file_.read(0, bytes, scratch_));
-    return hash_bytes(file_.read(length - bytes, bytes, scratch_), of_start);
-  }
-
-  struct stat file_facts() const {
-    struct stat facts{};
-    if (::fstat(file_.fd(), &facts) != 0) throw Fatal(with_errno("cannot examine " + file_.path().string()));
-    return facts;
-  }
-
-  [[noreturn]] void refuse(std::string_view problem) const {
-    throw Fatal(
-        fmt::format("{} {}; put it back as it was, or start again with --fresh", file_.path().string(), problem));
   }
 
   Context& context_;

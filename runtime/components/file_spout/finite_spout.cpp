@@ -6,6 +6,7 @@
 #include "runtime/components/file_spout/content.hpp"
 #include "runtime/components/file_spout/parts.hpp"
 #include "runtime/components/file_spout/spouts.hpp"
+#include "runtime/sdk/resume_check.hpp"
 
 namespace stormlite::files {
 namespace {
@@ -17,6 +18,38 @@ struct FiniteState {
   uint32_t next_partition = 0;
   std::map<uint32_t, Fingerprint> renewed;  // files that changed after they were listed but before they were begun
 };
+
+[[noreturn]] void refuse(const ListedFile& file, std::string_view change) {
+  throw Fatal(fmt::format("{} has been {} since it was first read; put it back, or start again with --fresh", file.path,
+                          change));
+}
+
+// A file that was not begun may have changed, and one that was finished may have gone.
+void check_files_unchanged(const std::vector<ListedFile>& files, const Share& left, const Heartbeat& heartbeat) {
+  std::map<uint32_t, bool> is_untouched;
+  for (const Part& part : spelt_out(left)) is_untouched[part.file] = part.is_whole();
+  for (uint32_t number = 0; number < files.size(); ++number, heartbeat()) {
+    const ListedFile& listed = files[number];
+    const auto unfinished = is_untouched.find(number);
+    const auto file = File::open_if_present(listed.path);
+    if (!file && unfinished != is_untouched.end()) refuse(listed, "removed");
+    if (!file || (unfinished != is_untouched.end() && unfinished->second)) continue;
+    if (const auto change = listed.fingerprint.change_in(*file); !change.empty()) refuse(listed, change);
+  }
+}
+
+const ResumeCheck resume_check(Section::spouts, "file", [](const Resumption& resumption) {
+  if (resumption.options.boolean("follow")) return;
+  auto files =
+      from_versioned<std::vector<ListedFile>>(File::open(resumption.data_folder / agreement_name, O_RDONLY).read_all());
+  Share left;
+  for (const std::string& bytes : resumption.saved_states) {
+    const auto saved = from_versioned<FiniteState>(bytes);
+    for (const auto& [file, fingerprint] : saved.renewed) files[file].fingerprint = fingerprint;
+    left.insert(left.end(), saved.share.begin(), saved.share.end());
+  }
+  check_files_unchanged(files, left, [] {});
+});
 
 class FiniteSpout final : public Spout {
  public:
@@ -37,7 +70,8 @@ class FiniteSpout final : public Spout {
       state_.next_partition = files_.size();
       for (uint32_t file = 0; file < files_.size(); ++file) left.push_back(Part::whole(file));
     } else if (task.index == 0) {
-      check_files_unchanged(left);
+      check_files_unchanged(files_, left, reading_.heartbeat);
+      report_new_files();
     }
     if (shares.size() != task.parallelism) shares = deal(left, files_, task.parallelism, state_.next_partition);
     state_.share = std::move(shares[task.index]);
@@ -103,25 +137,9 @@ class FiniteSpout final : public Spout {
     return files;
   }
 
-  [[noreturn]] static void refuse(const ListedFile& file, std::string_view change) {
-    throw Fatal(fmt::format("{} has been {} since it was first read; put it back, or start again with --fresh",
-                            file.path, change));
-  }
-
-  // A file that was not begun may have changed, and one that was finished may have gone.
-  void check_files_unchanged(const Share& left) const {
-    std::map<uint32_t, bool> is_untouched;
-    for (const Part& part : spelt_out(left)) is_untouched[part.file] = part.is_whole();
+  void report_new_files() const {
     std::set<std::string_view> known;
-    for (uint32_t number = 0; number < files_.size(); ++number, reading_.heartbeat()) {
-      const ListedFile& listed = files_[number];
-      known.insert(listed.path);
-      const auto unfinished = is_untouched.find(number);
-      const auto file = File::open_if_present(listed.path);
-      if (!file && unfinished != is_untouched.end()) refuse(listed, "removed");
-      if (!file || (unfinished != is_untouched.end() && unfinished->second)) continue;
-      if (const auto change = listed.fingerprint.change_in(*file); !change.empty()) refuse(listed, change);
-    }
+    for (const ListedFile& listed : files_) known.insert(listed.path);
     for (const std::string& path : matching_paths(as_glob(reading_.pattern)))
       if (!known.contains(path) && std::filesystem::is_regular_file(path))
         return reading_.context.report("gap", path + " is not read, nor is any other file that came after the start");

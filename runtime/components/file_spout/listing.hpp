@@ -31,6 +31,7 @@ struct Fingerprint {
 };
 
 // What the first of a component's tasks to ask has made. It is the same for the others, and after every resume.
+inline constexpr std::string_view agreement_name = "files";  // in the data folder
 std::string agreed_bytes(const TaskInfo& task, const std::function<std::string()>& make);
 
 template <class Make>

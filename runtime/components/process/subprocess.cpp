@@ -111,10 +111,11 @@ const std::string& Subprocess::stop(Duration grace) {
     } else if (std::chrono::steady_clock::now() >= deadline) {
       ::kill(child_.pid, SIGKILL);
       ::waitpid(child_.pid, &status, 0);
-      ending_ = "had to be killed";
+      ending_ = killed;
     } else {
       pollfd log{child_.log.fd(), POLLIN, 0};
       ::poll(&log, 1, 1);
+      if (context_ != nullptr) context_->extend_timeout();
     }
     drain_log();
   }

@@ -43,6 +43,7 @@ class Subprocess {
   // Closes the child's input, waits up to `grace` for it to exit, and kills it if it has not. Returns how it ended:
   // "exited with status 1", "was killed by signal 11 (Segmentation fault)", "had to be killed". May be repeated.
   const std::string& stop(Duration grace);
+  static constexpr std::string_view killed = "had to be killed";
   // The end of what it printed; empty if it printed nothing.
   std::string last_words() const { return log_.tail(); }
   // Stops it, and says how it ended and what it printed last. It reads on from a subject such as "the child".

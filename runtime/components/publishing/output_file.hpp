@@ -11,6 +11,7 @@ class OutputFile {
   // Creates the file if it is missing.
   explicit OutputFile(const std::filesystem::path& path);
 
+  const File& file() const { return file_; }
   int fd() const { return file_.fd(); }
   const std::filesystem::path& path() const { return file_.path(); }
   uint64_t size() const { return size_; }

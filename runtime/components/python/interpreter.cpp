@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "runtime/components/process/child_options.hpp"
+#include "runtime/sdk/defect.hpp"
 
 namespace stormlite::python {
 namespace {
@@ -15,8 +16,7 @@ constexpr std::pair<std::string_view, std::string_view> sdk_modules[] = {
 #include "sdk_modules.inc"
 };
 
-// How long close() may take; and the wait for a child that is in the middle of something.
-constexpr Duration closing_grace = 5s;
+// The wait for a child that is in the middle of something.
 constexpr Duration busy_grace = 250ms;
 
 Command command_for(const TaskInfo& info) {
@@ -85,6 +85,7 @@ TupleBuilder settings_for(const TaskInfo& info, bool is_spout, bool running) {
   add_member(to, "is_class", options.has("class"));
   add_member(to, "is_spout", is_spout);
   add_member(to, "running", running);
+  add_member(to, "sdk_folder", running ? (info.data_folder / fmt::format("sdk-{}", info.index)).native() : "");
   add_member(to, "concurrency", is_spout ? 1 : options.integer("concurrency"));
   add_member(to, "interval", interval_of(info));
   add_member(to, "timeout", in_seconds(timeout_of(info)));
@@ -118,7 +119,12 @@ Interpreter::Interpreter(const TaskInfo& info, Context* context, bool is_spout)
 }
 
 Interpreter::~Interpreter() {
-  child_.stop(context_ == nullptr ? Duration() : busy_ || awaits_reply() ? busy_grace : closing_grace);
+  if (context_ == nullptr || busy_ || awaits_reply()) {
+    child_.stop(context_ == nullptr ? Duration() : busy_grace);
+  } else if (child_.stop(info_.hang_timeout) == Subprocess::killed) {
+    fmt::print(stderr, "[{}:{}] Python had not closed within {} (hang_timeout), and was killed\n", info_.component,
+               info_.index, format_duration(info_.hang_timeout));
+  }
 }
 
 void Interpreter::import_code(bool is_spout) {
@@ -209,9 +215,10 @@ std::optional<Record> Interpreter::next() {
     }
     if (Record{reader_.peek()} > Record::fatal) return Record::row;
     const Record record{reader_.byte()};
-    if (record == Record::crash || record == Record::fatal) {
+    if (record >= Record::crash) {
       const std::string why(reader_.bytes());
       child_.stop(busy_grace);
+      if (record == Record::defect) throw Defect(why);
       record == Record::crash ? throw Restart(why) : throw Fatal(why);
     }
     if (record == Record::reply) --awaited_;

@@ -26,8 +26,9 @@ enum class Record : uint8_t {
   state,    // (key, pickled state or nothing)
   reply,    // value: ends each command other than "rows"
   alive,
-  crash,  // text
-  fatal,  // text
+  crash,   // text
+  defect,  // text
+  fatal,   // text
 };
 
 // What the user's function or class turned out to be.

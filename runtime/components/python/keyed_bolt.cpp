@@ -1,4 +1,6 @@
 // A KeyedBolt. The child has the states as live objects, and the table has them pickled, as of the last checkpoint.
+#include <fmt/core.h>
+
 #include "runtime/components/python/components.hpp"
 #include "runtime/sdk/committing_bolt.hpp"
 #include "runtime/sdk/state_table.hpp"
@@ -116,10 +118,12 @@ class KeyedBolt final : public CommittingBolt {
     if (batch_.size() > 0) python_->send(batch_, rows_given_ - batch_.size(), batch_input_);
   }
 
-  bool run_hook(std::string_view hook, CommitOutput& out) {
+  bool run_hook(std::string_view hook, CommitOutput& out) try {
     python_->ask(hook);
     if (emit_until_other(out) != Record::reply) python_->throw_out_of_turn();
     return python_->reader().value() == Value(true);
+  } catch (const Unfit& unfit) {
+    throw Fatal(fmt::format("in {}(), {}", hook, unfit.what()));
   }
 
   // Emits the rows that come, and returns the first record that is something else.

@@ -1,6 +1,7 @@
 // A function or a Bolt. Each tuple is held while the child works on it.
 #include <deque>
 
+#include "runtime/components/process/tick_schedule.hpp"
 #include "runtime/components/python/components.hpp"
 #include "runtime/sdk/bolt.hpp"
 
@@ -21,7 +22,8 @@ class PlainBolt final : public Bolt {
       : context_(context),
         python_(std::move(python)),
         concurrency_(context.info().options.integer("concurrency")),
-        rows_a_call_(python_->traits().batches ? context.info().options.integer("batch_size") : 1) {
+        rows_a_call_(python_->traits().batches ? context.info().options.integer("batch_size") : 1),
+        ticks_(python_->traits().ticks ? context.info().options.duration("tick") : Duration{}) {
     python_->call("open");
   }
 
@@ -41,6 +43,7 @@ class PlainBolt final : public Bolt {
   }
 
   void poll(BoltOutput& out) override {
+    ticks_.start(context_.now());
     if (batch_may_leave()) send_batch();
     python_->exchange(unfinished_ > 0, out.has_room());
     while (const std::optional<Record> record = python_->next()) obey(*record, out);
@@ -50,7 +53,7 @@ class PlainBolt final : public Bolt {
   }
 
   void tick(BoltOutput& /*out*/) override {
-    if (finishing_ || python_->awaits_reply()) return;
+    if ((ticks_.is_early(context_.now()) && unfinished_ > 0) || finishing_ || python_->awaits_reply()) return;
     python_->ask("tick");
     context_.wake_at(context_.now());
   }
@@ -189,6 +192,7 @@ class PlainBolt final : public Bolt {
   std::unique_ptr<Interpreter> python_;
   const size_t concurrency_;
   const size_t rows_a_call_;
+  TickSchedule ticks_;
 
   RowBatch batch_;
   size_t batch_input_ = 0;

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/components/process/tick_schedule.hpp"
 #include "runtime/components/shell/backlog.hpp"
 #include "runtime/components/shell/handshake.hpp"
 #include "runtime/components/shell/session.hpp"
@@ -42,12 +43,18 @@ class ShellBolt final : public Bolt {
   }
 
   void tick(BoltOutput& /*out*/) override {
+    if (ticks_.is_early(context_.now()) && (backlog_.unread() > 0 || backlog_.awaits_heartbeat())) {
+      // Its answer will show whether the child is keeping them.
+      if (!backlog_.awaits_heartbeat()) send_heartbeat();
+      return;
+    }
     if (session_.is_held_up() || is_clogged()) return;
     session_.send(fmt::format(R"({{"id":"{}","comp":"__system","stream":"__tick","task":-1,"tuple":[{}]}})", --tick_id_,
                               to_json(in_seconds(*tick_of(info_.options)))));
   }
 
   void poll(BoltOutput& out) override {
+    ticks_.start(context_.now());
     backlog_.adapt(context_.now());
     session_.exchange();
     const bool has_spoken = session_.peek() != nullptr;
@@ -155,6 +162,7 @@ class ShellBolt final : public Bolt {
   const TaskInfo& info_;
   Session session_;
   Backlog backlog_;
+  TickSchedule ticks_{tick_of(info_.options).value_or(Duration{})};
   std::vector<std::string> addresses_;  // for each input, what its tuples have between their id and their task
   std::vector<Held> anchors_;
   std::set<Held> failed_by_us_;  // the child does not know, and will go on to ack them

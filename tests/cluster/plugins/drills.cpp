@@ -1,8 +1,11 @@
 // A plugin of each role, and one that goes wrong on request.
 #include <csignal>
 
+#include <sys/socket.h>
+
 #include "runtime/sdk/committing_bolt.hpp"
 #include "runtime/sdk/component_type.hpp"
+#include "runtime/sdk/file.hpp"
 #include "runtime/sdk/state_table.hpp"
 
 namespace {
@@ -60,6 +63,28 @@ class Fragile final : public Bolt {
   }
 };
 
+// Once, puts a file's bytes on each of its worker's links, as a bug that scribbles on a frame would.
+class Garbler final : public Bolt {
+ public:
+  explicit Garbler(Context& context) : bytes_(context.info().options.path("bytes")) {}
+
+  void execute(const Input& input, BoltOutput& out) override {
+    out.emit_tuple(StreamId::first, input.values);
+    const std::optional<File> file = File::open_if_present(bytes_);
+    if (!file) return;
+    std::filesystem::remove(bytes_);
+    const std::string bytes = file->read_all();
+    for (int fd = 0; fd < 256; ++fd) {
+      sockaddr peer{};
+      socklen_t size = sizeof peer;
+      if (getpeername(fd, &peer, &size) == 0 && peer.sa_family == AF_INET) send(fd, bytes.data(), bytes.size(), 0);
+    }
+  }
+
+ private:
+  std::filesystem::path bytes_;
+};
+
 const std::vector<Stream> key_and_number{{"default", {"key", "n"}}};
 
 const Registration numbers({
@@ -84,6 +109,14 @@ const Registration sum({
           return Shape{.role = Role::committing_bolt, .streams = key_and_number, .keys = {{"key"}}};
         },
     .create = construct<Sum>,
+});
+
+const Registration garbler({
+    .name = "garbler",
+    .section = Section::bolts,
+    .options = {{.name = "bytes", .kind = OptionKind::path, .required = true}},
+    .describe = [](const Proposal&) { return Shape{.streams = key_and_number}; },
+    .create = construct<Garbler>,
 });
 
 const Registration fragile({

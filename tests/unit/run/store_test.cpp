@@ -5,6 +5,7 @@
 #include "runtime/run/database.hpp"
 #include "runtime/run/manifest.hpp"
 #include "runtime/sdk/file.hpp"
+#include "runtime/tuple/hash.hpp"
 #include "runtime/tuple/pack.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/run/scratch.hpp"
@@ -141,13 +142,14 @@ TEST_CASE("a missing row, or another format, is noticed") {
   }
 }
 
-TEST_CASE("a dead letter marked by a command stays until a checkpoint takes it back") {
+TEST_CASE("a dead letter marked by a command stays until its retry is decided") {
   ModelledStore subject(6);
   subject.rescale(1);
   const Layout layout(subject.topology);
   Store& supervisor = *subject.store;
   Snapshot snapshot{.task = TaskId{1}};
-  snapshot.dead_letters = {{.payload = "a"}, {.kind = DeadLetter::Kind::unreadable}, {.payload = "c"}};
+  snapshot.dead_letters = {
+      {.component = "lines", .payload = "a"}, {.kind = DeadLetter::Kind::unreadable}, {.payload = "c"}};
   supervisor.commit(CheckpointId{1}, layout, {&snapshot, 1});
   CHECK(supervisor.retries({}, 10).empty());
 
@@ -157,8 +159,13 @@ TEST_CASE("a dead letter marked by a command stays until a checkpoint takes it b
   CHECK(first[0].letter.payload == "a");
   CHECK(supervisor.retries(first[0].id, 10).at(0).letter.payload == "c");
 
-  snapshot = {.task = TaskId{1}, .retried = {first[0].id}};
+  snapshot = {.task = TaskId{1}, .retried = {first[0].id}, .still_retrying = {hash_bytes("a")}};
   supervisor.commit(CheckpointId{2}, layout, {&snapshot, 1});
+  CHECK(supervisor.dead_letter_count() == 3);
+  CHECK(supervisor.retries({}, 10).size() == 1);
+
+  snapshot = {.task = TaskId{1}};
+  supervisor.commit(CheckpointId{3}, layout, {&snapshot, 1});
   CHECK(supervisor.dead_letter_count() == 2);
   CHECK(supervisor.retries({}, 10).size() == 1);
 }

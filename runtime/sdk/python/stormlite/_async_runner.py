@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import math
+import os
+import signal
 import threading
+import time
 from collections.abc import AsyncIterator, Callable
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
+from ._channel import is_plumbing
 from ._runners import Call, Runner, current_call
 
 if TYPE_CHECKING:
     from ._bolt_host import BoltHost
+
+# A call that is this late was not cancelled, so something is blocking the loop.
+BLOCKED_SECONDS = 0.02
 
 
 class AsyncRunner(Runner):
@@ -23,7 +32,22 @@ class AsyncRunner(Runner):
         self._tasks: dict[Call, asyncio.Task[None]] = {}
         self._timers: dict[Call, asyncio.TimerHandle] = {}
         self._flush_is_due = False
-        threading.Thread(target=self._loop.run_forever, name="stormlite-loop", daemon=True).start()
+        self._has_thread = False
+
+    def run(self, serve: Callable[[], None]) -> None:
+        """The loop takes the main thread, since only there can a signal interrupt a call that blocks."""
+
+        def serve_and_stop() -> None:
+            try:
+                serve()
+            finally:
+                self._loop.call_soon_threadsafe(self._loop.stop)
+
+        self._has_thread = True
+        signal.signal(signal.SIGALRM, self._on_alarm)
+        threading.Thread(target=self._sound_alarms, name="stormlite-alarm", daemon=True).start()
+        threading.Thread(target=serve_and_stop, name="stormlite-commands").start()
+        self._loop.run_forever()
 
     def submit(self, calls: list[Call]) -> None:
         self._loop.call_soon_threadsafe(self._start, calls)
@@ -32,6 +56,9 @@ class AsyncRunner(Runner):
         async def run() -> None:
             await _drain(hook(), self.host.emit_all)
 
+        if not self._has_thread:  # in a unit test
+            self._has_thread = True
+            threading.Thread(target=self._loop.run_forever, name="stormlite-loop", daemon=True).start()
         asyncio.run_coroutine_threadsafe(run(), self._loop).result()
 
     def _start(self, calls: list[Call]) -> None:
@@ -69,6 +96,24 @@ class AsyncRunner(Runner):
         else:
             self.give_up_on(call)
             self._tasks[call].cancel()
+
+    def _sound_alarms(self) -> None:
+        main_thread = threading.main_thread().ident or 0
+        while True:
+            left = min(map(self.time_left, list(self._timers)), default=math.inf) + BLOCKED_SECONDS
+            if left <= 0:
+                signal.pthread_kill(main_thread, signal.SIGALRM)
+            time.sleep(max(BLOCKED_SECONDS, min(left, self.limit)))
+
+    def _on_alarm(self, _signal: int, frame: FrameType | None) -> None:
+        call = current_call.get()
+        if frame is None or call is None or call not in self._tasks or self.time_left(call) > 0:
+            return
+        # An exception in the middle of the loop's work, or of ours, would tear it.
+        place = frame.f_code.co_filename
+        is_ours = is_plumbing(place) or os.path.dirname(place) == os.path.dirname(asyncio.__file__)
+        if not is_ours and not self.host.channel.lock.locked():
+            raise self.timeout()
 
 
 async def _drain(result: Any, deliver: Callable[[Any], None]) -> None:

@@ -34,6 +34,9 @@ class BoltHost(Host):
             self.runner = ThreadRunner(self) if self.settings["concurrency"] > 1 else InlineRunner(self)
         self.in_order = not (batches or self.runner.concurrent or self.runner.limit or self.settings["interval"])
 
+    def run(self, serve: Callable[[], None]) -> None:
+        self.runner.run(serve)
+
     def on_open(self) -> None:
         self.runner.run_hook(self._construct)
         self.runner.run_hook(self.bolt.open)

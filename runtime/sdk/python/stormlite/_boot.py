@@ -43,4 +43,4 @@ if __name__ == "__main__":
 
     from stormlite._main import main
 
-    main(incoming, os.fdopen(OUTGOING, "wb"))
+    main(incoming, os.fdopen(OUTGOING, "wb"), sources)

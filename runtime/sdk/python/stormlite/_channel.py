@@ -11,9 +11,10 @@ from collections.abc import Callable
 from ._api import Reject, Retry
 from ._values import encode
 
-AT, DONE, FAIL, REJECT, RETRY, EXTEND, HOLD, ON_HELD, ROWS, EMIT, MESSAGE, STATE, REPLY, ALIVE, CRASH, FATAL = (
-    bytes([tag]) for tag in range(1, 17)
+AT, DONE, FAIL, REJECT, RETRY, EXTEND, HOLD, ON_HELD, ROWS, EMIT, MESSAGE, STATE, REPLY, ALIVE = (
+    bytes([tag]) for tag in range(1, 15)
 )
+CRASH, DEFECT, FATAL = (bytes([tag]) for tag in range(15, 18))
 
 LINGER_SECONDS = 0.01
 FRAME_BYTES = 64 << 10
@@ -97,7 +98,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, Mistake):
         return str(error)
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [frame for frame in report.stack if not _is_plumbing(frame.filename)]
+    report.stack[:] = [frame for frame in report.stack if not is_plumbing(frame.filename)]
     summary = "".join(traceback.format_exception_only(type(error), error)).strip()
     if isinstance(error, SyntaxError):
         summary = f"{type(error).__name__}: {error.msg}\n{summary}"
@@ -106,7 +107,7 @@ def explain(error: BaseException) -> str:
     return f"{summary}\n{''.join(report.format()).rstrip()}" if report.stack else summary
 
 
-def _is_plumbing(filename: str) -> bool:
+def is_plumbing(filename: str) -> bool:
     return filename.startswith("<frozen importlib") or os.path.dirname(filename) == os.path.dirname(__file__)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from ._api import Component, Serving, Task
@@ -19,6 +20,10 @@ class Host:
         self.task = Task(**settings["task"])
         self.streams = Streams(settings["streams"])
         Serving.host = self
+
+    def run(self, serve: Callable[[], None]) -> None:
+        """Is given the main thread, and has `serve` run on that or another."""
+        serve()
 
     def obey(self, command: str, *arguments: Any) -> None:
         self.channel.set_busy(True)

@@ -16,6 +16,10 @@ from ._values import encode, plain
 
 KEYS_A_STEP = 1000
 
+_BRIEF = reprlib.Repr()
+_BRIEF.maxother = _BRIEF.maxstring = 200
+_BRIEF.maxset = _BRIEF.maxfrozenset = _BRIEF.maxdict = _BRIEF.maxlist = _BRIEF.maxtuple = _BRIEF.maxdeque = 50
+
 
 class Entry:
     __slots__ = ("finished", "key", "state")
@@ -108,7 +112,7 @@ def _shown(value: Any) -> Any:
         shown = plain(value, depth=2)
         json.dumps(shown, ensure_ascii=False, default=repr).encode(errors="surrogateescape")
     except (TypeError, ValueError):
-        return _printable(reprlib.repr(value))
+        return _printable(_BRIEF.repr(value))
     return shown
 
 

@@ -80,6 +80,9 @@ class Runner:
     def submit(self, calls: list[Call]) -> None:
         raise NotImplementedError
 
+    def run(self, serve: Callable[[], None]) -> None:
+        serve()
+
     def run_hook(self, hook: Callable[[], Any]) -> None:
         """Runs open(), tick() and the like to their end."""
         self.host.emit_all(hook())
