@@ -8,6 +8,7 @@ namespace stormlite {
 namespace {
 
 constexpr size_t most_runs = 512;
+constexpr size_t most_tries = 256;  // of unexpected runs in one record; with more, parsing would be quicker
 constexpr size_t most_fields = 64;
 
 // The objects and lists that are open at some point of a record.
@@ -94,6 +95,7 @@ JsonLayout::JsonLayout(std::span<const std::string> paths) : paths_(paths.begin(
 void JsonLayout::forget() {
   places_.clear();
   runs_.assign(1, {.onward = &places_[""]});
+  guesses_.fill(&runs_.front());
 }
 
 bool JsonLayout::learn(std::string_view text) {
@@ -110,38 +112,45 @@ bool JsonLayout::learn(std::string_view text) {
       last = last->next = *found;
       continue;
     }
-    runs_.push_back({padded, run.size(), field_bit, place.empty() ? nullptr : &places_[place]});
+    runs_.push_back({padded, run.size(), field_bit, last->onward, place.empty() ? nullptr : &places_[place]});
     last = last->next = last->onward->emplace_back(&runs_.back());
   }
   return runs_.size() > known && !is_full;
 }
 
 // The run and the scalar after it. Returns their end, or nullptr.
-[[gnu::always_inline]] inline const char* JsonLayout::read(const Run& run, const char* at, const char* end,
-                                                           std::span<Value> fields) {
+[[gnu::always_inline]] inline const char* JsonLayout::read(const Run& run, const char* at, std::span<Value> fields) {
   if (!json_scalars::starts_with(at, run.text.data(), run.size)) return nullptr;
   at += run.size;
-  if (run.onward == nullptr) return at == end ? at : nullptr;
-  if (run.field_bit == 0) return json_scalars::read_scalar(at, nullptr);
-  return json_scalars::read_scalar(at, &fields[std::countr_zero(run.field_bit)]);
+  if (run.field_bit != 0) return json_scalars::read_scalar(at, &fields[std::countr_zero(run.field_bit)]);
+  return run.onward == nullptr ? at : json_scalars::read_scalar(at, nullptr);
 }
 
-std::optional<uint64_t> JsonLayout::match(std::string_view text, std::span<Value> fields) {
+// Six bytes hold the start of a member's name, and seldom any of its value.
+inline JsonLayout::Run*& JsonLayout::guess_for(const char* at) {
+  return guesses_[(load<uint64_t>(at) << 16) * 0x9E3779B97F4A7C15 >> 56];
+}
+
+JsonLayout::Match JsonLayout::match(const char* text, std::span<Value> fields) {
   Run* last = &runs_.front();
-  if (last->next == nullptr) return std::nullopt;
-  uint64_t found = 0;
-  size_t tries_left = text.size();  // with more, parsing would be quicker
-  for (const char* at = text.begin(); last->onward != nullptr; last = last->next) {
-    const char* after = read(*last->next, at, text.end(), fields);
-    for (auto other = last->onward->begin(); after == nullptr; ++other) {
-      if (other == last->onward->end() || tries_left-- == 0) return std::nullopt;
-      after = read(**other, at, text.end(), fields);
-      if (after != nullptr) last->next = *other;
+  if (last->next == nullptr) return {};
+  Match match{text};
+  for (size_t tries_left = most_tries; last->onward != nullptr;) {
+    Run* run = last->next;
+    const char* after = read(*run, match.end, fields);
+    if (after == nullptr) [[unlikely]] {
+      Run*& guess = guess_for(match.end);
+      if (guess->from == last->onward) after = read(*(run = guess), match.end, fields);
+      for (auto other = last->onward->begin(); after == nullptr; ++other) {
+        if (other == last->onward->end() || tries_left-- == 0) return {};
+        after = read(*(run = *other), match.end, fields);
+      }
+      last->next = guess = run;
     }
-    found |= last->next->field_bit;
-    at = after;
+    match = {after, match.found | run->field_bit};
+    last = run;
   }
-  return found;
+  return match;
 }
 
 }  // namespace stormlite

@@ -5,6 +5,7 @@
 // and is left to simdjson.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <vector>
@@ -16,17 +17,21 @@ namespace stormlite {
 class JsonLayout {
  public:
   // How many zero bytes must follow a text that is given to match().
-  static constexpr size_t padding = 16;
+  static constexpr size_t padding = 64;
 
   // The paths are those of JsonFieldReader.
   explicit JsonLayout(std::span<const std::string> paths);
 
-  // `text` is a JSON object. False if there was nothing to gain from it.
+  // `text` is a JSON object, with no space after it. False if there was nothing to gain from it.
   bool learn(std::string_view text);
 
-  // Sets the fields that the text has, to views of it, and returns a bit for each. If it does not match, it may have
-  // set some.
-  std::optional<uint64_t> match(std::string_view text, std::span<Value> fields);
+  struct Match {
+    const char* end = nullptr;  // of the object; null if there is no match
+    uint64_t found = 0;         // a bit for each field
+  };
+  // Reads the object that the text begins with. Sets the fields that it has, to views of it. If it does not match, it
+  // may have set some.
+  Match match(const char* text, std::span<Value> fields);
 
  private:
   struct Run;
@@ -34,17 +39,20 @@ class JsonLayout {
   struct Run {
     std::string text;  // and padding
     size_t size = 0;
-    uint64_t field_bit = 0;   // if the scalar after it is taken
+    uint64_t field_bit = 0;  // if the scalar after it is taken
+    const Exits* from = nullptr;
     Exits* onward = nullptr;  // null at the end of the record
     Run* next = nullptr;      // the one that followed it last time
   };
 
-  static const char* read(const Run& run, const char* at, const char* end, std::span<Value> fields);
+  static const char* read(const Run& run, const char* at, std::span<Value> fields);
+  Run*& guess_for(const char* at);
   void forget();
 
   std::vector<std::string> paths_;
   std::map<std::string, Exits> places_;
-  std::deque<Run> runs_;  // the first is empty, and stands before the record
+  std::deque<Run> runs_;             // the first is empty, and stands before the record
+  std::array<Run*, 256> guesses_{};  // by a hash of the text's next bytes
 };
 
 }  // namespace stormlite

@@ -220,28 +220,52 @@ class JsonFieldReader::Search {
 
   std::span<const Value> read(std::string_view text) {
     const bool may_learn = ++records_ >= next_lesson_;
-    matched_.reset();
+    const bool has_missed = std::exchange(line_missed_, false);
+    match_ = {};
     if (text.size() > longest_for_layout || (credit_ <= 0 && !may_learn)) return parse(text);
 
-    padded_.clear();
-    std::memset(copy_bytes(padded_.extend(text.size() + JsonLayout::padding), text), 0, JsonLayout::padding);
+    std::string_view object = text;
+    while (object.ends_with('\n') || object.ends_with('\r')) object.remove_suffix(1);
+    if (!has_missed) {
+      padded_.clear();
+      std::memset(copy_bytes(padded_.extend(object.size() + padding), object), 0, padding);
+      const JsonLayout::Match match = layout_.match(padded_.data(), parser_.values);
+      if (match.end == padded_.data() + object.size()) return accept(match);
+    }
+    credit_ = std::max(credit_ - 1, 0);
+    return may_learn ? learn(text) : parse(text);
+  }
+
+  Line read_line(std::string_view lines) {
+    if (credit_ <= 0) return {};
+    const JsonLayout::Match match = layout_.match(lines.begin(), parser_.values);
+    const char* end = match.end == nullptr ? "" : match.end + (*match.end == '\r' ? 1 : 0);
+    line_missed_ = *end != '\n';
+    if (line_missed_) return {};
+    ++records_;
+    return {accept(match).data(), static_cast<size_t>(end + 1 - lines.begin())};
+  }
+
+  size_t path_count() const { return parser_.values.size(); }
+  bool found(size_t path) const {
+    return match_.end != nullptr ? (match_.found >> path & 1) != 0 : parser_.found[path];
+  }
+
+ private:
+  static_assert(padding == JsonLayout::padding);
+  static constexpr size_t longest_for_layout = 16 << 10;
+  static constexpr int most_credit = 32;
+  static constexpr uint64_t longest_pause = 16384;
+
+  std::span<const Value> accept(JsonLayout::Match match) {
+    match_ = match;
+    credit_ = std::min(credit_ + 1, most_credit);
     const std::span<Value> values = parser_.values;
-    matched_ = layout_.match({padded_.data(), text.size()}, values);
-    credit_ = std::clamp(credit_ + (matched_ ? 1 : -1), 0, most_credit);
-    if (!matched_) return may_learn ? learn(text) : parse(text);
-    for (uint64_t missing = ~*matched_; static_cast<size_t>(std::countr_zero(missing)) < values.size();
+    for (uint64_t missing = ~match.found; static_cast<size_t>(std::countr_zero(missing)) < values.size();
          missing &= missing - 1)
       values[std::countr_zero(missing)] = {};
     return values;
   }
-
-  size_t path_count() const { return parser_.values.size(); }
-  bool found(size_t path) const { return matched_ ? (*matched_ >> path & 1) != 0 : parser_.found[path]; }
-
- private:
-  static constexpr size_t longest_for_layout = 16 << 10;
-  static constexpr int most_credit = 32;
-  static constexpr uint64_t longest_pause = 16384;
 
   std::span<const Value> parse(std::string_view text) {
     parser_.read(text);
@@ -250,7 +274,7 @@ class JsonFieldReader::Search {
 
   [[gnu::cold]] std::span<const Value> learn(std::string_view text) {
     const std::span<const Value> values = parse(text);
-    if (layout_.learn(text))
+    if (layout_.learn(text.substr(0, text.rfind('}') + 1)))
       credit_ = most_credit;
     else
       next_lesson_ = records_ + std::min(records_, longest_pause);
@@ -259,7 +283,8 @@ class JsonFieldReader::Search {
 
   PathSearch parser_;
   JsonLayout layout_;
-  std::optional<uint64_t> matched_;  // the paths that the layout found in the last text
+  JsonLayout::Match match_;  // of the last text
+  bool line_missed_ = false;
   Buffer padded_;
   uint64_t records_ = 0;
   uint64_t next_lesson_ = 0;
@@ -270,6 +295,8 @@ JsonFieldReader::JsonFieldReader(std::span<const std::string> paths) : search_(s
 JsonFieldReader::~JsonFieldReader() = default;
 
 std::span<const Value> JsonFieldReader::read(std::string_view text) { return search_->read(text); }
+
+JsonFieldReader::Line JsonFieldReader::read_line(std::string_view lines) { return search_->read_line(lines); }
 
 bool JsonFieldReader::found(size_t path) const { return search_->found(path); }
 

@@ -30,6 +30,15 @@ class JsonFieldReader {
 
   // One value for each path, null where it is missing, valid until the next call. Throws Error.
   std::span<const Value> read(std::string_view text);
+  // A shortcut for a usual record at the start of `lines`, which `padding` zero bytes must follow. Its values are views
+  // of the text. If `size` is 0, find the line's end and call read().
+  struct Line {
+    const Value* values;
+    size_t size;  // with its "\n"
+  };
+  static constexpr size_t padding = 64;
+  Line read_line(std::string_view lines);
+
   // The position of the first path that the last text did not have.
   std::optional<size_t> first_missing() const;
   bool found(size_t path) const;

@@ -1,4 +1,4 @@
-// Reads the common forms of JSON's scalars, for JsonLayout. The text is followed by 16 zero bytes, which stop them all.
+// Reads the common forms of JSON's scalars, for JsonLayout. The text is followed by 64 zero bytes, which stop them all.
 #pragma once
 
 #include <charconv>
@@ -16,21 +16,27 @@ namespace stormlite::json_scalars {
 #ifdef __SSE2__
 inline bool starts_with(const char* text, const char* start, size_t size) {
   for (;; text += 16, start += 16, size -= 16) {
-    const unsigned equal = _mm_movemask_epi8(_mm_cmpeq_epi8(load<__m128i>(text), load<__m128i>(start)));
-    if (static_cast<size_t>(std::countr_zero(equal + 1)) >= size) return true;
-    if (equal != 0xffff) return false;
+    const unsigned different = ~_mm_movemask_epi8(_mm_cmpeq_epi8(load<__m128i>(text), load<__m128i>(start)));
+    if (size <= 16) [[likely]]
+      return static_cast<size_t>(__builtin_ctz(different)) >= size;
+    if (static_cast<uint16_t>(different) != 0) return false;
   }
 }
 
 // The first quote, backslash, control character or byte beyond ASCII.
 inline const char* skip_plain(const char* at) {
-  for (;; at += 16) {
-    const auto bytes = load<__m128i>(at);
-    const unsigned special =
-        _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')) |
-                          _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')));
-    if (special != 0) return at + std::countr_zero(special);
-  }
+  const auto specials = [](const char* from) -> uint64_t {
+    const auto bytes = load<__m128i>(from);
+    // Flipping this bit puts the quote just after the control characters.
+    return _mm_movemask_epi8(_mm_cmplt_epi8(bytes ^ _mm_set1_epi8(2), _mm_set1_epi8('!')) |
+                             _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
+  };
+  if (const uint64_t found = specials(at)) return at + std::countr_zero(found);
+  // In long steps, because each one is a branch that the string's length decides.
+  for (at += 16;; at += 64)
+    if (const uint64_t found =
+            specials(at) | specials(at + 16) << 16 | specials(at + 32) << 32 | specials(at + 48) << 48)
+      return at + std::countr_zero(found);
 }
 #else
 inline bool starts_with(const char* text, const char* start, size_t size) {
@@ -44,6 +50,16 @@ inline const char* skip_plain(const char* at) {
 #endif
 
 inline bool is_digit(char byte) { return static_cast<unsigned char>(byte - '0') < 10; }
+
+// Both take eight bytes of text, each XORed with '0'.
+inline bool are_eight_digits(uint64_t bytes) {
+  return ((bytes | (bytes + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) == 0;
+}
+inline uint64_t value_of_eight_digits(uint64_t digits) {
+  const uint64_t pairs = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+  const uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF;
+  return (fours * 10'000 + (fours >> 32)) & 0xFFFFFFFF;
+}
 
 // Each of the following returns the end of what it has read, or nullptr. `to` is null for a scalar that is not taken.
 
@@ -84,6 +100,10 @@ inline const char* read_number(const char* first, Value* to) {
   const char* digits = negative ? first + 1 : first;
   const char* at = digits;
   uint64_t size = 0;
+  if (const uint64_t eight = load<uint64_t>(at) ^ 0x3030303030303030; are_eight_digits(eight)) {
+    size = value_of_eight_digits(eight);
+    at += 8;
+  }
   for (; is_digit(*at); ++at) size = size * 10 + (*at - '0');
   if (at == digits || (*digits == '0' && at - digits > 1)) return nullptr;
   if (at - digits > safe_digits) [[unlikely]]

@@ -14,6 +14,9 @@ class JsonRecordParser {
   explicit JsonRecordParser(const Format& format);
 
   std::span<const Value> parse(std::string_view text) { return chosen_ ? chosen_->read(text) : parse_all(text); }
+  JsonFieldReader::Line parse_line(std::string_view lines) {
+    return chosen_ ? chosen_->read_line(lines) : JsonFieldReader::Line{};
+  }
 
  private:
   std::span<const Value> parse_all(std::string_view text);

@@ -46,9 +46,11 @@ bool RecordReader::fill(Source& source) {
   buffer_.truncate(kept);
   // Doubling keeps the searches through a long record linear in all.
   const size_t wanted = std::max(fill_bytes, std::min(kept, max_tuple_bytes - std::min(kept, max_tuple_bytes)));
-  char* const room = buffer_.extend(wanted);
+  char* const room = buffer_.extend(wanted + JsonFieldReader::padding);
+  std::memset(room, 0, JsonFieldReader::padding);
   unread_ = buffer_.view().substr(0, kept);
   const size_t got = source.read(cursor_.offset + kept, {room, wanted});
+  std::memset(room + got, 0, JsonFieldReader::padding);
   unread_ = buffer_.view().substr(0, kept + got);
   return got > 0;
 }
@@ -127,6 +129,7 @@ bool RecordReader::emit_records(SpoutOutput& out, bool at_end, uint64_t end) {
   const char line_end = *cursor_.line_end;
   set_place(out, cursor_.lines + 1);
   while (cursor_.offset < end) {
+    if (json_ && line_end == '\n' && !unread_.empty() && out.has_room() && emit_usual_json(out)) continue;
     size_t length = unread_.find(line_end);
     if (length == std::string_view::npos) [[unlikely]] {
       length = unread_.size();
@@ -176,6 +179,14 @@ void RecordReader::report_doubt(std::string_view content) {
   context_.report("notice",
                   fmt::format("{}:{} looks like a row of {}, but is read as a record; remove it, or filter it out",
                               from_.name, cursor_.lines + 1, content));
+}
+
+inline bool RecordReader::emit_usual_json(SpoutOutput& out) {
+  const auto [values, size] = json_->parse_line(unread_);
+  if (size == 0 || size > max_record_bytes) return false;
+  out.emit_values(StreamId::first, {values, format_.fields.size()});
+  advance(size, 1);
+  return true;
 }
 
 void RecordReader::emit_json(SpoutOutput& out, std::string_view line) {

@@ -71,6 +71,7 @@ class RecordReader {
   bool emit_row(SpoutOutput& out, bool at_end);
 
   void report_doubt(std::string_view content);
+  bool emit_usual_json(SpoutOutput& out);
   void emit_json(SpoutOutput& out, std::string_view line);
   void reject(SpoutOutput& out, std::string_view record, std::string_view why);
   void set_place(SpoutOutput& out, uint64_t line);
@@ -81,7 +82,7 @@ class RecordReader {
   std::string place_;
   Cursor cursor_;
   Buffer buffer_;
-  std::string_view unread_;  // the end of buffer_, from the cursor on
+  std::string_view unread_;  // in buffer_, from the cursor on; JsonFieldReader::padding follows it
   std::optional<JsonRecordParser> json_;
   std::optional<CsvRecordParser> csv_;
   bool totals_reported_ = false;

@@ -98,7 +98,8 @@ TEST_CASE("a layout matches other scalars and other orders of members, and nothi
   std::array<Value, 2> fields;
   const auto match = [&](const std::string& text) {
     const std::string padded = text + std::string(JsonLayout::padding, '\0');
-    return layout.match({padded.data(), text.size()}, fields);
+    const auto [end, found] = layout.match(padded.data(), fields);
+    return end == padded.data() + text.size() ? std::optional(found) : std::nullopt;
   };
   CHECK(match(R"({"a": "é\n", "b": [-2.5, true], "d": 0})") == 0b01);
   CHECK(fields[0] == Value(-2.5));
@@ -139,7 +140,7 @@ TEST_CASE("a reader that has learnt a layout agrees with a new one on damaged re
   const std::vector<std::string> paths{"n", "user.name", "tags.1", "x", "absent"};
   const std::vector<std::string> records{
       R"({"n":-120,"user":{"name":"Zoë","a rather long member name":"x\ty"},"tags":[true,null,false],"x":0.25})",
-      R"({ "x" : 0 , "skipped" : 10.5 , "n" : 922337203685477580 , "q\"" : "€" , "n2" : -0 } )"};
+      R"({ "x" : 0 , "skipped" : 10.5 , "n" : 922337203685477580 , "q" : "€" , "n2" : -0 } )"};
   const std::string noise = std::string("\"\\{}[]:,-+.eE0189 tnfu/\t\x7f\x80\xc3\xed") + '\0';
   const auto outcome = [](JsonFieldReader& reader, const std::string& text) {
     try {
@@ -149,14 +150,24 @@ TEST_CASE("a reader that has learnt a layout agrees with a new one on damaged re
     }
   };
   std::mt19937 random(7);
-  JsonFieldReader seasoned(paths);
+  std::optional<JsonFieldReader> seasoned;
+  int shortcuts = 0;
   for (int trial = 0; trial < 30'000; ++trial) {
+    if (trial % 50 == 0) seasoned.emplace(paths);
     std::string text = records[random() % records.size()];
-    for (int i = 0; i < 2; ++i) seasoned.read(text);
+    for (int i = 0; i < 2; ++i) seasoned->read(text);
     for (auto edits = 1 + random() % 2; edits > 0; --edits)
       text.replace(random() % (text.size() + 1), random() % 2, random() % 2, noise[random() % noise.size()]);
     JsonFieldReader fresh(paths);
     INFO(text);
-    REQUIRE(outcome(seasoned, text) == outcome(fresh, text));
+    REQUIRE(outcome(*seasoned, text) == outcome(fresh, text));
+    const std::string lines = text + "\r\n{";
+    const std::string padded = lines + std::string(JsonFieldReader::padding, '\0');
+    const auto [values, size] = seasoned->read_line({padded.data(), lines.size()});
+    if (size == 0) continue;
+    ++shortcuts;
+    REQUIRE(size == lines.size() - 1);
+    REQUIRE(std::ranges::equal(std::span(values, paths.size()), fresh.read(text)));
   }
+  CHECK(shortcuts > 1000);
 }
