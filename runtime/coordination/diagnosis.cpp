@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "runtime/task/outrunning.hpp"
+
 namespace stormlite {
 namespace {
 
@@ -58,6 +60,11 @@ class Examination {
     if (holdup == Holdup::outage || holdup == Holdup::isolation)
       return {Weight::trouble, fmt::format("{} is trying suspect messages by themselves; the last failure was at {}",
                                            spout.name, *source.last_failure)};
+
+    if (const TaskPlan* bolt = holdup == Holdup::ahead ? bolt_outrun_by(spout.id, layout_, board_) : nullptr)
+      if (const TaskId awaited = *board_[bolt->id].awaited; awaited != TaskId{})
+        return {Weight::limit, fmt::format("{} waits for {} to catch up in event time at {}", spout.name,
+                                           layout_.task(awaited).name, bolt->name)};
 
     const std::vector<const TaskPlan*> fed = fed_by(spout);
     const TaskPlan& busiest = *std::ranges::max(fed, {}, [&](const TaskPlan* task) { return busy(*task); });

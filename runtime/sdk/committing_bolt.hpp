@@ -75,6 +75,8 @@ class CommittingBolt : public Component {
   virtual std::optional<CheckpointId> oldest_unpublished() const { return std::nullopt; }
   // False while committed output is unpublished. The topology does not finish before.
   virtual bool settled() const { return true; }
+  // One of TaskInfo::sources, if it holds too much for want of that one's tuples. The other spouts then wait.
+  virtual TaskId awaited() const { return {}; }
 };
 
 }  // namespace stormlite

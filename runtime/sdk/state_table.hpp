@@ -191,7 +191,7 @@ class StateTable final : public StateTableBase {
 
   void remove(Entry& entry) {
     index_.erase(&entry);
-    entry.key_ = {};
+    entry.key_.clear();
     entry.value_ = T{};
     entry.live_ = entry.logged_ = false;
     free_.push_back(&entry);

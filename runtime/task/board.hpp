@@ -78,7 +78,18 @@ class Histogram {
 };
 
 // Why a source is not taking in more.
-enum class Holdup : uint8_t { none, input, rate, receiver, max_pending, stuck_message, staging, outage, isolation };
+enum class Holdup : uint8_t {
+  none,
+  input,
+  rate,
+  receiver,
+  max_pending,
+  stuck_message,
+  staging,
+  ahead,
+  outage,
+  isolation
+};
 
 struct SourceBoard {
   // These go back to the checkpoint at a rollback.
@@ -146,7 +157,8 @@ struct alignas(64) TaskBoard {
   Cell<uint64_t> applying_fingerprint;    // 0 unless the cause of a crash is being sought
   Cell<CheckpointId> oldest_unpublished;  // 0 for none
   Cell<bool> unsettled;
-  Cell<bool> crowded;  // too much is staged: its sources take in nothing new
+  Cell<bool> crowded;                // too much is staged: its sources take in nothing new
+  alignas(64) Cell<TaskId> awaited;  // see outrunning.hpp; every spout reads it, so it keeps away from the counters
 
   TextCell<400> last_error, obstacle;
   std::array<Gauge, 4> gauges;
@@ -159,6 +171,7 @@ struct alignas(64) TaskBoard {
     applying.set(false);
     applying_fingerprint.set(0);
     crowded.set(false);
+    awaited.set({});
     obstacle.set({});
     source.next_serial.set(0);
     source.abandoned_below.set(0);

@@ -122,6 +122,7 @@ class CommittingTask final : public Task {
     const CommittingBolt& bolt = applier_.bolt_as_it_is();
     board.oldest_unpublished.set(bolt.oldest_unpublished().value_or(CheckpointId{}));
     board.unsettled.set(!bolt.settled());
+    if (const TaskId awaited = bolt.awaited(); awaited != *board.awaited) board.awaited.set(awaited);
   }
 
   Inbox inbox_{*this};

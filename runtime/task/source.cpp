@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/task/outrunning.hpp"
 #include "runtime/tuple/pack.hpp"
 
 namespace stormlite {
@@ -163,6 +164,12 @@ void Source::find_room(bool may_launch) {
   limit_to(spare(std::max(longest_span, 2 * max_pending_), window_.end() - window_.first()), Holdup::stuck_message);
   if (std::ranges::any_of(verdicts_.listeners(), is_crowded)) {
     limit_to(probes, Holdup::staging);
+    task_.wake_at(task_.now() + 2ms);
+  }
+  if (task_.plan.is_spout() && bolt_outrun_by(task_.plan.id, task_.site.layout, task_.site.board) != nullptr) {
+    limit_to(probes, Holdup::ahead);
+    // Waiting is not silence: no window may close on it.
+    verdicts_.set_idle_partitions_active();
     task_.wake_at(task_.now() + 2ms);
   }
   admit_until_ = window_.end() + room;

@@ -200,3 +200,40 @@ def test_the_top_words_example_has_each_word_in_three_windows(cluster):
         assert window["top"][0]["value"] == "storm"
         totals.update({item["value"]: item["count"] for item in window["top"]})
     assert totals == {"storm": 600, "after": 300, "then": 300, "calm": 300}
+
+
+def test_state_shows_what_each_bolt_holds_for_a_key(cluster):
+    records = [{"ts": ts, "k": k, "v": v} for ts, k, v in [(1, "a", 5), (2, 7, 1), (3, "a", 6), (14, "a", 2)]]
+    keyed = {"inputs": ["left"], "by": ["k"], "parallelism": 2}
+    timed = keyed | {"time": "ts", "lateness": "1h", "idle": "1h"}
+    sums = {"aggregates": {"total": "sum(v)"}}
+    cases = {
+        "running": (keyed | sums | {"type": "aggregate"}, {"total": 13}),
+        "tumbling": (
+            timed | sums | {"type": "window", "size": "10s"},
+            {"open": [{"from": 0, "total": 11}, {"from": 10, "total": 2}]},
+        ),
+        "sessions": (
+            timed | sums | {"type": "window", "gap": "5s"},
+            {"open": [{"from": 1, "total": 11}, {"from": 14, "total": 2}]},
+        ),
+        "counted": (keyed | sums | {"type": "window", "size": 2}, {"open": [{"from": 2, "total": 2}]}),
+        "pairs": (
+            timed | {"type": "join", "inputs": ["left", "right"], "within": "1s"},
+            {"left": [records[0], *records[2:]], "right": [{"ts": 9, "w": "x"}]},
+        ),
+        "once": (timed | {"type": "dedupe", "within": "5s"}, {"passed": [1, 14]}),
+    }
+    spouts = {
+        "left": jsonl_spout(cluster, records, "left", follow=True),
+        "right": jsonl_spout(cluster, [{"k": "a", "ts": 9, "w": "x"}], "right", follow=True),
+    }
+    topology = {"spouts": spouts, "bolts": {name: bolt for name, (bolt, _) in cases.items()}}
+    run = cluster.submit(topology)
+    run.until_acked(5)
+    run.stop()
+    cluster.submit(topology)
+    for name, (_, held) in cases.items():
+        assert [line["state"] for line in json_lines(cluster.cli("state", "test", name, "a").stdout)] == [held], name
+        assert cluster.cli("state", "test", name, "7").stdout
+        cluster.cli("state", "test", name, "absent", expect=1)

@@ -16,8 +16,13 @@ constexpr int64_t millionths = 1'000'000;
 double to_three_digits(double number) {
   const double size = std::abs(number);
   if (size < 1e-300 || size > 1e300) return number + 0.0;
-  const double shift = 2 - std::floor(std::log10(size));
-  const double scale = std::pow(10.0, std::abs(shift));
+  static const auto powers_of_ten = [] {
+    std::array<double, 304> powers{};
+    for (size_t i = 0; i < powers.size(); ++i) powers[i] = std::pow(10.0, i);
+    return powers;
+  }();
+  const auto shift = static_cast<int>(2 - std::floor(std::log10(size)));
+  const double scale = powers_of_ten[std::abs(shift)];
   return shift >= 0 ? std::round(number * scale) / scale : std::round(number / scale) * scale;
 }
 

@@ -58,6 +58,7 @@ class DedupeBolt final : public TimedBolt {
     out.emit_tuple(StreamId::first, input.values);
   }
 
+  size_t entry_count() const override { return expiries_.size(); }
   Time next_due() const override { return expiries_.empty() ? after_all_time : expiries_.top().first; }
 
   void release_next(CommitOutput& /*out*/) override {

@@ -93,6 +93,22 @@ Instant EventClock::next_change(Time due, Now now) const {
                   now.instant + std::chrono::microseconds(std::clamp(wanted + one_day - now.wall, Time{0}, one_day)));
 }
 
+TaskId EventClock::straggler() const {
+  Time slowest = after_all_time;
+  TaskId source{};
+  for (const auto& [origin, track] : tracks_)
+    if (track.flow == Flow::active && track.clock.reached() < slowest)
+      std::tie(slowest, source) = std::pair(track.clock.reached(), origin.source);
+  bool is_outrun = false;
+  for (const auto& [origin, track] : tracks_) {
+    if (track.clock.reached() <= slowest + rules_.reach + rules_.lateness) continue;
+    // A source that reads its files one after another has to get to the last before any waiting would help.
+    if (origin.source == source && slowest == before_all_time) return {};
+    is_outrun |= origin.source != source;
+  }
+  return is_outrun ? source : TaskId{};
+}
+
 EventClock::Saved EventClock::save() const {
   Saved saved{.newest_ended = newest_ended_};
   for (const auto& [origin, track] : tracks_) saved.clocks.emplace_back(origin, track.clock);

@@ -62,6 +62,9 @@ class EventClock {
   // When silence alone may have moved the watermark towards `due`.
   Instant next_change(Time due, Now now) const;
 
+  // The slowest source that has more to give, if another is further ahead of it than records are kept anyway.
+  TaskId straggler() const;
+
   struct Saved {
     std::vector<std::pair<Origin, OriginClock>> clocks;
     Time newest_ended = before_all_time;

@@ -86,6 +86,12 @@ void Groups::erase(const Entry& entry) {
   table.erase(entry);
 }
 
+size_t Groups::entry_count() const {
+  size_t entries = table.size();
+  for (const StateTable<int64_t>& tally : counts_) entries += tally.size();
+  return entries;
+}
+
 void Groups::add_results(const Entry& entry, TupleBuilder& to) {
   add_results(entry.value().summary, GroupTallies(entry), to);
 }

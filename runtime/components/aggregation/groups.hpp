@@ -59,6 +59,8 @@ class Groups {
   // Adds the name and the value of each aggregate.
   void show(const Entry& entry, TupleBuilder& members);
 
+  // The groups, and the values that they have tallied.
+  size_t entry_count() const;
   size_t tally_count() const { return counts_.size(); }
   // Calls visit(encoded value, count).
   template <class Visit>

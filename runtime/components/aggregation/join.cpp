@@ -68,14 +68,13 @@ class JoinBolt final : public TimedBolt {
     return shape;
   }
 
-  // The values of the records that are waiting, by input.
+  // The records that are waiting, by input.
   std::optional<bool> show_state(TupleView key, TupleBuilder& members) override {
     const Waiting* waiting = schedule_.find(key);
     for (size_t side = 0; waiting != nullptr && side < 2; ++side) {
       members.add(fields_.labels[side]);
       members.open_list();
-      for (const auto& [rank, record] : waiting->sides[side])
-        members.add(Value::of_list(TupleView(record->value().values)));
+      for (const auto& [rank, record] : waiting->sides[side]) show(record->value(), members);
       members.close();
     }
     return waiting != nullptr;
@@ -93,6 +92,17 @@ class JoinBolt final : public TimedBolt {
   struct Waiting {
     std::array<PooledMap<Rank, const Entry*>, 2> sides;
   };
+
+  void show(const Record& record, TupleBuilder& to) const {
+    const std::vector<std::string>& names = context_.info().inputs[record.side].fields;
+    to.open_object();
+    for (size_t position = 0; const Value value : TupleView(record.values)) {
+      to.add(names[record.side == 0 ? position : fields_.right_fields[position]]);
+      to.add(value);
+      ++position;
+    }
+    to.close();
+  }
 
   TupleView part_of(const Input& input) { return input.stream == 0 ? input.values : right_part_(input.values); }
 
@@ -152,6 +162,7 @@ class JoinBolt final : public TimedBolt {
     schedule_.bring_forward(waiting, record.time + within_ + 1);
   }
 
+  size_t entry_count() const override { return records_.size(); }
   Time next_due() const override { return schedule_.next_due(); }
 
   void release_next(CommitOutput& out) override {

@@ -69,12 +69,15 @@ struct DateScanner {
 TimeFormat::TimeFormat(const Options& options) {
   if (options.has("time_zone") && !cctz::load_time_zone(options.text("time_zone"), &zone_.emplace()))
     throw Error(fmt::format(R"("{}" is not a time zone; write one like "Europe/Paris")", options.text("time_zone")));
+  plain_below_ = year_10000 / one_second;
   if (!options.has("time_format")) return;
+  plain_below_ = 0;
   const std::string format = options.text("time_format");
   for (const auto& [name, unit_ns] : unix_formats) {
     if (format != name) continue;
     kind_ = Kind::number;
     unit_ns_ = unit_ns;
+    if (unit_ns >= 1000) plain_below_ = year_10000 / (unit_ns / 1000);
     return;
   }
   kind_ = format == "iso8601" ? Kind::iso8601 : Kind::pattern;
@@ -85,11 +88,11 @@ TimeFormat::TimeFormat(const Options& options) {
                             format));
 }
 
-bool TimeFormat::is_date(Value value) const {
-  return value.is(Type::text) && kind_ != Kind::number && (kind_ != Kind::any || !parse_number(value.content()));
+bool TimeFormat::is_date_text(std::string_view text) const {
+  return kind_ != Kind::number && (kind_ != Kind::any || !parse_number(text));
 }
 
-Time TimeFormat::read(std::string_view field, Value value) {
+Time TimeFormat::read_any(std::string_view field, Value value) {
   std::optional<Time> time;
   if (is_date(value)) {
     time = kind_ == Kind::pattern ? from_pattern(value.content()) : from_iso8601(value.content());

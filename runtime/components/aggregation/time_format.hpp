@@ -28,9 +28,12 @@ class TimeFormat {
   explicit TimeFormat(const Options& options);
 
   // Throws Reject.
-  Time read(std::string_view field, Value value);
+  Time read(std::string_view field, Value value) {
+    const bool is_plain = value.is(Type::integer) && value.bits() < plain_below_;
+    return is_plain ? value.integer() * (unit_ns_ / 1000) : read_any(field, value);
+  }
   // Whether read() takes this for a date, and not for a number.
-  bool is_date(Value value) const;
+  bool is_date(Value value) const { return value.is(Type::text) && is_date_text(value.content()); }
 
   void add_number(Time time, TupleBuilder& to) const;
   // ISO 8601, in UTC.
@@ -39,6 +42,8 @@ class TimeFormat {
  private:
   enum class Kind : uint8_t { any, number, iso8601, pattern };
 
+  bool is_date_text(std::string_view text) const;
+  Time read_any(std::string_view field, Value value);
   std::optional<Time> from_number(Value number) const;
   std::optional<Time> from_iso8601(std::string_view text) const;
   static std::optional<Time> from_access_log(std::string_view text);
@@ -46,6 +51,7 @@ class TimeFormat {
 
   Kind kind_ = Kind::any;
   int64_t unit_ns_ = 1'000'000'000;  // of a number
+  uint64_t plain_below_ = 0;         // integers from 0 to here need only multiplying
   std::string pattern_;
   std::optional<cctz::time_zone> zone_;  // none: UTC
   // A log repeats each second many times, and patterns are slow.

@@ -9,6 +9,8 @@ namespace stormlite {
 namespace {
 
 constexpr Time least_default_jump = microseconds_in(std::chrono::minutes(15));
+// Up to this much state, sources may be any distance apart.
+constexpr size_t entries_before_waiting = 50'000;
 
 struct SavedTime {
   // Task numbers shift when a topology is edited, so each source's component and index are stored with its number.
@@ -136,6 +138,8 @@ void TimedBolt::restore() {
 std::string TimedBolt::save(CheckpointId /*checkpoint*/) {
   return packed(SavedTime{source_names(context_.info()), clock_.save(), released_, late_, dates_});
 }
+
+TaskId TimedBolt::awaited() const { return entry_count() > entries_before_waiting ? clock_.straggler() : TaskId{}; }
 
 EventClock::Now TimedBolt::now() const {
   const Instant instant = context_.now();

@@ -24,6 +24,7 @@ class TimedBolt : public CommittingBolt {
   void poll(CommitOutput& out) final;
   bool finish(CommitOutput& out) final;
   std::string save(CheckpointId checkpoint) final;
+  TaskId awaited() const final;
 
  protected:
   // `reach`: how long after its own time a record can still have something due.
@@ -32,6 +33,7 @@ class TimedBolt : public CommittingBolt {
   // The watermark at which a record of this time is late.
   virtual Time deadline(Time time) { return time + 1; }
   virtual void admit(const Input& input, TupleView key, Time time, CommitOutput& out) = 0;
+  virtual size_t entry_count() const = 0;
   // after_all_time if it holds nothing.
   virtual Time next_due() const = 0;
   virtual void release_next(CommitOutput& out) = 0;

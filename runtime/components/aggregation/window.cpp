@@ -71,6 +71,7 @@ class TimeWindows final : public TimedBolt {
   void admit(const Input& input, TupleView key, Time time, CommitOutput& /*out*/) override {
     panes_.add(key, time, input);
   }
+  size_t entry_count() const override { return panes_.groups.entry_count(); }
   Time next_due() const override { return panes_.schedule.next_due(); }
 
   void release_next(CommitOutput& out) override {
@@ -191,6 +192,7 @@ class SessionWindows final : public TimedBolt {
     schedule_.bring_forward(sessions, session.value().last + gap_);
   }
 
+  size_t entry_count() const override { return groups_.entry_count(); }
   Time next_due() const override { return schedule_.next_due(); }
 
   // A session that grows leaves its timer alone, so the timer may come too early.

@@ -74,6 +74,19 @@ TEST_CASE_METHOD(TwoSources, "the watermark is that of the slowest source that h
   CHECK(watermark() == seconds(49));
 }
 
+TEST_CASE_METHOD(TwoSources, "a source is waited for while it is far behind and has more to give") {
+  feed(a, {0, 60});
+  CHECK(clock.straggler() == b.source);
+  feed(b, {0, 0});
+  CHECK(clock.straggler() == TaskId{});
+  feed(a, {62});
+  CHECK(clock.straggler() == b.source);
+  clock.set_flow(b, Flow::idle, now);
+  CHECK(clock.straggler() == TaskId{});
+  clock.set_flow({b.source, 1}, Flow::active, now);
+  CHECK(clock.straggler() == TaskId{});
+}
+
 TEST_CASE_METHOD(TwoSources, "a leap is believed once five records in a row agree, unless it is into the future") {
   clock.set_flow(b, Flow::ended, now);
   feed(a, {0, 1, 5000, 5001, 5002, 5003, 2, 5000, 5001, 5002, 5003});
