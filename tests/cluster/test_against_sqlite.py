@@ -103,7 +103,7 @@ def dedupe(within):
     return f"""
         with recursive
         placed as materialized (select seq, k, t, row_number() over (partition by k order by seq) as place
-                                from records where source = 'left'),
+                                from records where source = 'left' and k is not null),
         walk(k, place, seq, passed, times) as (
             select distinct k, 0, null, 0, '[]' from placed
             union all
@@ -164,11 +164,12 @@ def topology(parallelism, rate):
         "counted": window | {"size": 10, "slide": 4, "by": ["k"], "parallelism": parallelism},
         "pairs": joined | timed,
         "pairs_strict": joined | strict,
-        "unique": timed | {"type": "dedupe", "inputs": ["left_records"], "within": "3s"},
+        "unique": timed | {"type": "dedupe", "inputs": ["left_keyed"], "within": "3s"},
     }
     bolts = stateful | {f"{name}_out": sink(name) for name in stateful}
     bolts |= {f"{name}_late": sink(name, "late") for name in stateful if name.endswith("strict")}
     bolts |= {f"{name}_lone": sink(name, "unmatched") for name in ("pairs", "pairs_strict")}
+    bolts["left_keyed"] = {"type": "filter", "inputs": ["left_records"], "where": "k != null"}
     spouts = {}
     for side, files in (("left", 2), ("right", 1)):
         spouts[side] = {"type": "file", "path": f"{side}?.txt", "rate": rate * files}

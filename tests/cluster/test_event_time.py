@@ -155,6 +155,25 @@ def test_a_join_tells_of_keys_of_two_types(cluster):
     assert "another type" in run.events("mistake")[0]["text"]
 
 
+def test_the_inputs_of_a_join_may_spell_times_differently(cluster):
+    spouts = {
+        "a": jsonl_spout(cluster, [{"id": 1, "at": "2025-03-03T09:00:00Z"}], "a"),
+        "b": jsonl_spout(cluster, [{"id": 1, "at": 1740992460000}], "b"),
+    }
+    join = {"type": "join", "inputs": ["a", "b"], "by": ["id"], "within": "1m", "time": "at"}
+    cluster.run({"spouts": spouts, "bolts": {"bolt": join | {"right_time_format": "unix_ms"}, "out": sink("bolt")}})
+    assert values_in(cluster) == [(1, "2025-03-03T09:00:00Z", 1740992460000)]
+
+
+def test_dedupe_does_not_take_records_without_a_key_for_duplicates(cluster):
+    spout = jsonl_spout(cluster, [{"id": 1}, {}, {"id": None}, {"id": ""}, {"id": 1}])
+    run = cluster.run(through(spout, {"type": "dedupe", "by": ["id"], "within": "1h"}), expect=3)
+    assert values_in(cluster) == [(1,)]
+    assert [error.split(",")[0] for error in errors_of(run)] == [
+        f'the field "id" is {id}' for id in ('""', "null", "null")
+    ]
+
+
 def test_the_error_rates_example_follows_a_rotation(cluster):
     lines = (EXAMPLES / "access.log").read_text().splitlines(keepends=True)
     log = cluster.write("access.log", "".join(lines[:4]))

@@ -106,6 +106,10 @@ def test_validate_reports_the_mistakes_of_every_bolt(cluster):
         'needs either "size"': {"type": "window"},
         "is not a time zone": {"type": "window", "size": "1s", "time": "ts", "time_zone": "Europe/Atlantis"},
         'no field "host"': {"type": "window", "by": ["host"], "size": "0s"},
+        "has no year": {"type": "window", "size": "1s", "time": "ts", "time_format": "%b %e %H:%M:%S"},
+        "write p0.95(ts)": {"type": "aggregate", "aggregates": {"slow": "percentile(ts, 0.95)"}},
+        "write distinct(ts)": {"type": "aggregate", "aggregates": {"times": "COUNT(DISTINCT ts)"}},
+        '"ts * 2" is not the bare name': {"type": "aggregate", "aggregates": {"total": "sum(ts * 2)"}},
         "exactly two inputs": {"type": "join", "by": ["status"], "within": "1s"},
     }
     bolts = {f"b{i}": bolt | {"inputs": ["source"]} for i, bolt in enumerate(mistakes.values())}

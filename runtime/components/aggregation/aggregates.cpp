@@ -59,20 +59,24 @@ void Aggregates::add_to_shape(const Proposal& proposal, Shape& shape) {
 }
 
 Aggregates::Aggregates(const Options& options, const std::vector<InputStream>& inputs)
-    : picker_(inputs, plan(options)) {}
+    : picker_(inputs, plan(options, inputs.at(0))) {}
 
-std::vector<std::string> Aggregates::plan(const Options& options) {
+std::vector<std::string> Aggregates::plan(const Options& options, const Stream& input) {
   for (const auto& [name, call] : named_texts(options, "aggregates")) columns_.push_back(plan_column(name, call));
+  for (const std::string& field : operand_fields_)
+    if (std::ranges::count(input.fields, field) == 0 && field.find_first_of("+*/([<>=") != std::string::npos)
+      throw Error(fmt::format("\"{}\" is not the bare name of a field; a map before this bolt can compute one", field));
   return operand_fields_;
 }
 
 Aggregates::Column Aggregates::plan_column(const std::string& name, const std::string& call) {
-  static const RE2 syntax(R"(\s*([a-z_]+)([\d.]*)\s*\(\s*(.*?)\s*(?:,\s*([-\d.]+)\s*)?\)\s*)");
+  static const RE2 syntax(R"(\s*([A-Za-z_]+)([\d.]*)\s*\(\s*(.*?)\s*(?:,\s*([-\d.]+)\s*)?\)\s*)");
   std::string function;
   std::string suffix;
   std::string field;
   std::string argument;
   RE2::FullMatch(call, syntax, &function, &suffix, &field, &argument);
+  std::ranges::transform(function, function.begin(), [](unsigned char c) { return std::tolower(c); });
   const auto refuse = [&](std::string_view advice) { return Error(fmt::format("\"{}\": {}", call, advice)); };
   const auto in_cell = [&](Function kind, Cell cell, Form form) {
     empty_cells_.push_back(std::move(cell));
@@ -93,6 +97,8 @@ Aggregates::Column Aggregates::plan_column(const std::string& name, const std::s
 
   if (function == "p" && argument.empty()) return percentile(suffix);
   function += suffix;
+  if (function == "percentile" && argument.starts_with("0."))
+    throw refuse(fmt::format("it takes a percentage, like 95; if you do mean {0}%, write p{0}({1})", argument, field));
   if (function == "percentile") return percentile(argument);
   if (function == "top") {
     const Value count = parse_number(argument).value_or(0);
@@ -102,6 +108,8 @@ Aggregates::Column Aggregates::plan_column(const std::string& name, const std::s
   }
   if (!argument.empty()) throw refuse("only percentile and top take a number after the field");
   if (function == "count" && (field.empty() || field == "*")) return {name, Function::records};
+  if (function == "count" && (field.starts_with("distinct ") || field.starts_with("DISTINCT ")))
+    throw refuse(fmt::format("write distinct({})", field.substr(field.find(' ') + 1)));
   if (function == "count") return in_cell(Function::count, Total(), Form::as_it_is);
   if (function == "sum") return in_cell(Function::sum, Total(), Form::number);
   if (function == "mean" || function == "avg") return in_cell(Function::mean, Total(), Form::number);

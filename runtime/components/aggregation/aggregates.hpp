@@ -59,7 +59,7 @@ class Aggregates {
     int64_t parameter = 0;  // how many for top, and millionths for a percentile
   };
 
-  std::vector<std::string> plan(const Options& options);
+  std::vector<std::string> plan(const Options& options, const Stream& input);
   Column plan_column(const std::string& name, const std::string& call);
   size_t operand(const std::string& field, Form form);
   void read_operands(const Input& input);

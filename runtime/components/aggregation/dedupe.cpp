@@ -17,6 +17,7 @@ class DedupeBolt final : public TimedBolt {
   explicit DedupeBolt(Context& context)
       : TimedBolt(context, 2 * span_of(context.info().options, "within")),
         within_(span_of(context.info().options, "within")),
+        first_key_field_(context.info().options.texts("by").at(0)),
         passed_(context, "passed", context.info().options.texts("by").size()) {
     for (size_t slot = 0; slot < passed_.slot_count(); ++slot)
       if (const Entry* entry = passed_.at_slot(slot))
@@ -28,6 +29,7 @@ class DedupeBolt final : public TimedBolt {
     Shape shape = TimedBolt::shape(proposal, fields, fields);
     shape.streams.push_back({"duplicates", fields});
     check_option(proposal, "within", [&] { span_of(proposal.options, "within"); });
+    if (proposal.options.texts("by").empty()) proposal.mistake("by", "name the fields that tell records apart");
     depend_on(shape, proposal.options, {"within"});
     return shape;
   }
@@ -50,6 +52,8 @@ class DedupeBolt final : public TimedBolt {
   Time deadline(Time time) override { return time + within_; }
 
   void admit(const Input& input, TupleView key, Time time, CommitOutput& out) override {
+    if (std::ranges::all_of(key, [](Value value) { return value.is(Type::null) || value == Value(""); }))
+      reject_field(first_key_field_, key[0], "cannot tell one record from another");
     const Entry& entry = passed_.find_or_add(key);
     const auto near = std::upper_bound(entry.value().begin(), entry.value().end(), time - within_);
     if (near != entry.value().end() && *near < time + within_) return out.emit_tuple(duplicate_records, input.values);
@@ -70,6 +74,7 @@ class DedupeBolt final : public TimedBolt {
   }
 
   const Time within_;
+  const std::string first_key_field_;
   StateTable<Times> passed_;
   std::priority_queue<Expiry, std::vector<Expiry>, std::greater<>> expiries_;
 };

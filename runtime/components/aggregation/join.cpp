@@ -16,7 +16,12 @@ struct JoinedFields {
   JoinedFields(const Options& options, const std::vector<InputStream>& inputs) {
     if (inputs.size() != 2) throw Error("a join needs exactly two inputs, the left and then the right");
     for (size_t side = 0; side < 2; ++side) {
-      keys[side] = inputs[side].positions_of(TimedBolt::names_for(options, "by", side));
+      try {
+        keys[side] = inputs[side].positions_of(TimedBolt::names_for(options, "by", side));
+      } catch (const Error& error) {
+        throw Error(fmt::format("in \"{}\" {}{}", inputs[side].component, error.what(),
+                                side == 1 ? "; \"right_by\" names the second input's key" : ""));
+      }
       labels[side] = inputs[0].component == inputs[1].component ? inputs[side].name : inputs[side].component;
     }
     if (keys[0].size() != keys[1].size()) throw Error(R"("by" and "right_by" need the same number of fields)");
@@ -223,6 +228,7 @@ const Registration join_type({
          .required = true},
         {"right_by", OptionKind::texts, "The key's fields in the second input, if they have other names"},
         {"right_time", OptionKind::text, "The time's field in the second input, if it has another name"},
+        {"right_time_format", OptionKind::text, "The time's format in the second input, if it has another"},
     }),
     .describe = JoinBolt::shape,
     .create = construct<JoinBolt>,

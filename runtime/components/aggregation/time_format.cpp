@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "runtime/sdk/fields.hpp"
 
@@ -66,13 +67,13 @@ struct DateScanner {
 
 }  // namespace
 
-TimeFormat::TimeFormat(const Options& options) {
+TimeFormat::TimeFormat(const Options& options, std::string option) : option_(std::move(option)) {
   if (options.has("time_zone") && !cctz::load_time_zone(options.text("time_zone"), &zone_.emplace()))
     throw Error(fmt::format(R"("{}" is not a time zone; write one like "Europe/Paris")", options.text("time_zone")));
   plain_below_ = year_10000 / one_second;
-  if (!options.has("time_format")) return;
+  if (!options.has(option_)) return;
   plain_below_ = 0;
-  const std::string format = options.text("time_format");
+  const std::string format = options.text(option_);
   for (const auto& [name, unit_ns] : unix_formats) {
     if (format != name) continue;
     kind_ = Kind::number;
@@ -86,6 +87,12 @@ TimeFormat::TimeFormat(const Options& options) {
     throw Error(fmt::format(R"("{}" is not a time format; write unix, unix_ms, unix_us, unix_ns, iso8601 or a pattern )"
                             R"(like "%d.%m.%Y %H:%M:%S")",
                             format));
+  if (kind_ == Kind::pattern && !RE2::PartialMatch(format, "%(E4?)?[YyFDGscx]"))
+    throw Error(fmt::format(R"("{}" has no year, so every time would be in 1970; put one before it in a map, as in )"
+                            R"("'2025 ' .. time", and "%Y " before the pattern)",
+                            format));
+  // Python's sign for the fraction of a second.
+  RE2::Replace(&pattern_, "%f", "%E*f");
 }
 
 bool TimeFormat::is_date_text(std::string_view text) const {
@@ -101,10 +108,14 @@ Time TimeFormat::read_any(std::string_view field, Value value) {
     time = from_number(value.is(Type::text) ? parse_number(value.content()).value_or(Value()) : value);
   }
   if (!time && kind_ == Kind::any)
-    reject_field(field, value, R"(is not a Unix, ISO 8601 or access log time; set "time_format" to its pattern)");
-  if (!time) reject_field(field, value, "is not a time in the \"time_format\"");
+    reject_field(
+        field, value,
+        fmt::format(R"(is not a Unix, ISO 8601 or access log time; set "{}" to its pattern, like "%d.%m.%Y %H:%M")",
+                    option_));
+  if (!time) reject_field(field, value, fmt::format("is not a time in the \"{}\"", option_));
   if (*time < year_0 || *time >= year_10000)
-    reject_field(field, value, R"(is outside the years 0 to 9999; for milliseconds, set "time_format" to "unix_ms")");
+    reject_field(field, value,
+                 fmt::format(R"(is outside the years 0 to 9999; for milliseconds, set "{}" to "unix_ms")", option_));
   return *time;
 }
 

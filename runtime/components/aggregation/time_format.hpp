@@ -25,7 +25,7 @@ constexpr Time floor_to(Time time, Time step) {
 class TimeFormat {
  public:
   // Throws Error on an unknown format or zone.
-  explicit TimeFormat(const Options& options);
+  explicit TimeFormat(const Options& options, std::string option = "time_format");
 
   // Throws Reject.
   Time read(std::string_view field, Value value) {
@@ -49,6 +49,7 @@ class TimeFormat {
   static std::optional<Time> from_access_log(std::string_view text);
   std::optional<Time> from_pattern(std::string_view text);
 
+  std::string option_;
   Kind kind_ = Kind::any;
   int64_t unit_ns_ = 1'000'000'000;  // of a number
   uint64_t plain_below_ = 0;         // integers from 0 to here need only multiplying

@@ -35,6 +35,10 @@ Time measure_wall_offset() {
                          std::chrono::steady_clock::now().time_since_epoch());
 }
 
+std::string option_for(const Options& options, const std::string& option, size_t input) {
+  return input == 1 && options.has("right_" + option) ? "right_" + option : option;
+}
+
 EventClock::Rules clock_rules(const Options& options, Time reach) {
   const Time lateness = microseconds_in(options.duration("lateness"));
   const Time max_jump =
@@ -70,7 +74,7 @@ std::vector<OptionSpec> TimedBolt::options_with(std::vector<OptionSpec> own) {
 }
 
 std::vector<std::string> TimedBolt::names_for(const Options& options, const std::string& option, size_t input) {
-  const std::string name = input == 1 && options.has("right_" + option) ? "right_" + option : option;
+  const std::string name = option_for(options, option, input);
   return option == "time" && options.has(name) ? std::vector{options.text(name)} : options.texts(name);
 }
 
@@ -87,8 +91,10 @@ Shape TimedBolt::shape(const Proposal& proposal, std::vector<std::string> fields
       check_option(proposal, option, [&] { proposal.inputs[input].positions_of(names_for(options, option, input)); });
   }
   check_option(proposal, "time_format", [&] { TimeFormat{options}; });
+  if (options.has("right_time_format"))
+    check_option(proposal, "right_time_format", [&] { TimeFormat(options, "right_time_format"); });
   check_option(proposal, "max_jump", [&] { clock_rules(options, 0); });
-  for (const char* option : {"time_format", "time_zone", "max_jump", "right_time"})
+  for (const char* option : {"time_format", "time_zone", "max_jump", "right_time", "right_time_format"})
     if (options.has(option) && !options.has("time"))
       proposal.mistake(option, "this is about event time; name the field that holds it with \"time\"");
   depend_on(shape, options, {"by", "time"});
@@ -100,14 +106,14 @@ TimedBolt::TimedBolt(Context& context, Time reach)
       by_arrival_(!context.info().options.has("time")),
       late_has_subscriber_(has_subscriber(context.info(), late_stream)),
       lateness_(clock_rules(context.info().options, reach).lateness),
-      format_(context.info().options),
       clock_(clock_rules(context.info().options, reach), context.info().sources, context.now()),
       wall_offset_(measure_wall_offset()),
       dates_(by_arrival_) {
   const Options& options = context.info().options;
   for (const InputStream& stream : context.info().inputs) {
     const size_t input = inputs_.size();
-    inputs_.push_back({KeyPicker(stream.positions_of(names_for(options, "by", input)), stream.fields.size())});
+    inputs_.push_back({KeyPicker(stream.positions_of(names_for(options, "by", input)), stream.fields.size()),
+                       TimeFormat(options, option_for(options, "time_format", input))});
     if (by_arrival_) continue;
     inputs_.back().time_name = names_for(options, "time", input).front();
     inputs_.back().time = stream.position_of(inputs_.back().time_name);
@@ -147,8 +153,8 @@ EventClock::Now TimedBolt::now() const {
 }
 
 void TimedBolt::check(const Input& input) {
-  const InputFields& fields = inputs_[input.stream];
-  if (!by_arrival_) format_.read(fields.time_name, input.values[fields.time]);
+  InputFields& fields = inputs_[input.stream];
+  if (!by_arrival_) fields.format.read(fields.time_name, input.values[fields.time]);
 }
 
 void TimedBolt::apply(const Input& input, Origin origin, CommitOutput& out) {
@@ -156,8 +162,8 @@ void TimedBolt::apply(const Input& input, Origin origin, CommitOutput& out) {
   if (by_arrival_) return admit(input, fields.key(input.values), std::max(now().wall, released_), out);
 
   const Value value = input.values[fields.time];
-  const Time time = format_.read(fields.time_name, value);
-  dates_ = dates_ || format_.is_date(value);
+  const Time time = fields.format.read(fields.time_name, value);
+  dates_ = dates_ || fields.format.is_date(value);
   // An origin's own watermark is ahead of what has been released, unless the origin is new or was idle.
   Time watermark = released_;
   if (origin.source != TaskId{}) watermark = std::max(watermark, clock_.observe(origin, time, now()));

@@ -41,12 +41,13 @@ class TimedBolt : public CommittingBolt {
 
   // In the manner of the input's times.
   void add_time(Time time, TupleBuilder& to) const {
-    dates_ ? TimeFormat::add_date(time, to) : format_.add_number(time, to);
+    dates_ ? TimeFormat::add_date(time, to) : inputs_.front().format.add_number(time, to);
   }
 
  private:
   struct InputFields {
     KeyPicker key;
+    TimeFormat format;
     std::string time_name;
     size_t time = 0;
   };
@@ -61,7 +62,6 @@ class TimedBolt : public CommittingBolt {
   const bool late_has_subscriber_;
   const Time lateness_;
   std::vector<InputFields> inputs_;
-  TimeFormat format_;
   EventClock clock_;
   Time wall_offset_;
   std::optional<Time> backlog_;  // the watermark that it is catching up with, for lack of room

@@ -43,7 +43,11 @@ void Expression::reject(const Error& error, std::span<const Value> arguments) co
   std::string fields;
   for (size_t i = 0; i < arguments.size(); ++i)
     fields += fmt::format("{} {} is {}", i == 0 ? " where" : " and", translation_.parameters[i], preview(arguments[i]));
-  throw Reject(fmt::format("`{}` fails{}: {}", source_, fields, error.what()));
+  std::string advice;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (arguments[i].is(Type::null) || arguments[i] == Value(""))
+      advice = fmt::format("; (tonumber({}) or 0) gives a number a default", translation_.parameters[i]);
+  throw Reject(fmt::format("`{}` fails{}: {}{}", source_, fields, error.what(), advice));
 }
 
 }  // namespace stormlite

@@ -85,7 +85,9 @@ bool overflows(int operation, int64_t left, int64_t right) {
 
 template <int Operation>
 int arithmetic(lua_State* lua) {
-  if (!push_as_numbers(lua)) return luaL_error(lua, "arithmetic needs numbers, with integers within 64 bits");
+  if (!push_as_numbers(lua))
+    return luaL_error(lua, "arithmetic needs numbers, with integers within 64 bits%s",
+                      Operation == LUA_OPADD ? " (.. joins texts)" : "");
   if (lua_isinteger(lua, -2) != 0 && lua_isinteger(lua, -1) != 0 &&
       overflows(Operation, lua_tointeger(lua, -2), lua_tointeger(lua, -1)))
     return luaL_error(lua, "the result is beyond the 64-bit integers");

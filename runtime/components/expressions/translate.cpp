@@ -24,15 +24,34 @@ constexpr auto operators = std::to_array<Operator>(
      {"<<", 7},         {">>", 7},           {"..", 9},         {"+", 10, "_add"}, {"-", 10, "_sub"}, {"*", 11, "_mul"},
      {"/", 11, "_div"}, {"//", 11, "_idiv"}, {"%", 11, "_mod"}, {"^", 14, "_pow"}});
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 9> likely_fixes{{{"=", "=="},
-                                                                                     {"&&", "and"},
-                                                                                     {"||", "or"},
-                                                                                     {"!", "not"},
-                                                                                     {"AND", "and"},
-                                                                                     {"OR", "or"},
-                                                                                     {"NOT", "not"},
-                                                                                     {"<>", "!="},
-                                                                                     {"in", "one_of(value, 1, 2)"}}};
+// The habits of other languages, and what to write for each.
+constexpr auto likely_fixes = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"=", "=="},
+    {"===", "=="},
+    {"!==", "!="},
+    {"<>", "!="},
+    {"&&", "and"},
+    {"||", "or"},
+    {"!", "not"},
+    {"AND", "and"},
+    {"OR", "or"},
+    {"NOT", "not"},
+    {"None", "null"},
+    {"NULL", "null"},
+    {"True", "true"},
+    {"False", "false"},
+    {"in", "one_of(value, 1, 2)"},
+    {"is", "== null or != null"},
+    {"like", "contains(text, 'part') or text:match('^start')"},
+    {"between", "value >= 1 and value <= 2"},
+    {"?", "condition and 'yes' or 'no'"},
+    {"len", "#text"},
+});
+
+void refuse_habit(std::string_view token) {
+  for (const auto& [wrong, right] : likely_fixes)
+    if (token == wrong) throw Error(fmt::format("write {} in place of {}", right, wrong));
+}
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_name(std::string_view token) { return !token.empty() && (std::isalpha(token[0]) != 0 || token[0] == '_'); }
@@ -55,7 +74,7 @@ bool needs_no_call(const Operator& operation, std::string_view operand) {
 
 std::vector<std::string> tokens_of(std::string_view expression) {
   static const RE2 token(R"re((?s)\s*([A-Za-z_]\w*|\.?\d(?:[eEpP][-+]|[\w.])*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')re"
-                         R"re(|[=~!<>]=|<<|>>|<>|//|\.\.|&&|\|\||\S))re");
+                         R"re(|[=!]==|[=~!<>]=|<<|>>|<>|//|\.\.|&&|\|\||\S))re");
   std::vector<std::string> tokens;
   re2::StringPiece rest(expression.data(), expression.size());
   for (std::string found; RE2::Consume(&rest, token, &found);) tokens.push_back(found);
@@ -65,7 +84,7 @@ std::vector<std::string> tokens_of(std::string_view expression) {
 class Translator {
  public:
   Translator(std::string_view source, const Stream& input, const std::vector<std::string>& library)
-      : tokens_(tokens_of(source)), input_(input), library_(library) {}
+      : source_(source), tokens_(tokens_of(source)), input_(input), library_(library) {}
 
   Translation run() {
     const std::string body = expression(0);
@@ -87,19 +106,21 @@ class Translator {
   [[noreturn]] void unexpected() const {
     if (peek().empty()) throw Error("it ends too early");
     if (peek() == "'" || peek() == "\"") throw Error("a quote is never closed");
-    for (const auto& [wrong, right] : likely_fixes)
-      if (peek() == wrong) throw Error(fmt::format("write {} in place of {}", right, wrong));
+    refuse_habit(peek());
     throw Error(fmt::format("{} is out of place", peek()));
   }
 
   // As far as operators bind more tightly than `limit`.
   std::string expression(int limit) {
     if (++depth_ > max_nesting) throw Error(fmt::format("it is nested more than {} levels deep", max_nesting));
+    std::string_view joined_by = peek() == "not" ? "not" : "";  // the outermost operator of `left`
     std::string left = operand();
     for (;;) {
       const auto* found = std::ranges::find(operators, peek(), &Operator::sign);
       if (found == operators.end() || found->priority <= limit) break;
       take();
+      refuse_misreading(joined_by, *found);
+      if (joined_by != "==" || found->sign != "or") joined_by = found->sign;
       const bool right_to_left = found->sign == "^" || found->sign == "..";
       const std::string right = expression(found->priority - (right_to_left ? 1 : 0));
       left = found->function.empty() || needs_no_call(*found, left) || needs_no_call(*found, right)
@@ -108,6 +129,19 @@ class Translator {
     }
     --depth_;
     return left;
+  }
+
+  // Lua would take these, but not as they are meant.
+  void refuse_misreading(std::string_view earlier, const Operator& next) const {
+    const auto* before = std::ranges::find(operators, earlier, &Operator::sign);
+    if (next.priority == comparing && earlier == "not")
+      throw Error(fmt::format("not applies only to what is next to it; write not (a {} b)", next.sign));
+    if (next.priority == comparing && before != operators.end() && before->priority == comparing)
+      throw Error("comparisons do not chain; write a < b and b < c");
+    const bool is_constant =
+        (is_string(peek()) || is_number(peek())) && (peek(1).empty() || peek(1) == "or" || peek(1) == ")");
+    if (next.sign == "or" && earlier == "==" && is_constant)
+      throw Error(fmt::format("or {} always holds; write one_of(value, a, b)", peek()));
   }
 
   std::string operand() {
@@ -130,9 +164,13 @@ class Translator {
         code += bracketed("([");
       } else if (peek() == "." && is_name(peek(1))) {
         take();
+        if (peek(1) == "(") throw Error(fmt::format("a method follows a colon, as in text:{}()", peek()));
         code += fmt::format("['{}']", take());
       } else if (peek() == ":" && is_name(peek(1))) {
         take();
+        if (std::ranges::count(library_, fmt::format("string.{}", peek())) == 0)
+          throw Error(
+              fmt::format("text has no method \"{}\"; it has: {}", peek(), fmt::join(library_names("string."), ", ")));
         code += ":" + take();
       } else {
         return code;
@@ -168,20 +206,27 @@ class Translator {
     const bool in_library = std::ranges::count(library_, peek()) > 0;
     if (peek(1) == "(" && in_library) return take();
     if (peek() == "function" && peek(1) == "(") throw Error("it cannot define a function");
-    if (peek(1) == "(") {
-      std::vector<std::string> globals = library_;
-      std::erase_if(globals, [](const std::string& each) { return each.find('.') != std::string::npos; });
-      throw Error(fmt::format("there is no function \"{}\"; the library has: {}", peek(), fmt::join(globals, ", ")));
-    }
+    if (field_length() == 0) refuse_habit(peek());
+    if (peek(1) == "(")
+      throw Error(
+          fmt::format("there is no function \"{}\"; the library has: {}", peek(), fmt::join(library_names(""), ", ")));
     if (const size_t length = field_length(); length > 0) {
       const auto first = tokens_.begin() + std::exchange(at_, at_ + length);
       return parameter(fmt::format("{}", fmt::join(first, first + length, "")));
     }
-    if (!in_library || peek(1) != ".") return parameter(take());
+    if (!in_library || peek(1) != ".") return unknown_field();
     const std::string member = fmt::format("{}.{}", peek(), peek(2));
     if (std::ranges::count(library_, member) == 0) throw Error(fmt::format("the library has no {}", member));
     at_ += 3;
     return member;
+  }
+
+  std::vector<std::string> library_names(std::string_view prefix) const {
+    std::vector<std::string> names;
+    for (const std::string& name : library_)
+      if (name.starts_with(prefix) && name.find('.', prefix.size()) == std::string::npos)
+        names.push_back(name.substr(prefix.size()));
+    return names;
   }
 
   // How many tokens spell the longest field name that starts here, as `user.id` may.
@@ -197,12 +242,24 @@ class Translator {
     return longest;
   }
 
+  // Throws, with advice if there is any.
+  std::string unknown_field() {
+    for (const std::string& field : input_.fields)
+      if (field.starts_with(peek()) && source_.find(field) != std::string_view::npos &&
+          source_.find("'" + field) == std::string_view::npos && tokens_of(field).size() > 1)
+        throw Error(fmt::format("write field['{0}'] in place of {0}", field));
+    if (at_ > 0 && (tokens_[at_ - 1] == "==" || tokens_[at_ - 1] == "!="))
+      throw Error(fmt::format("there is no field \"{0}\"; if it is text, it needs quotes, as in '{0}'", peek()));
+    return parameter(take());
+  }
+
   std::string parameter(const std::string& field) {
     input_.position_of(field);
     if (std::ranges::count(fields_, field) == 0) fields_.push_back(field);
     return fmt::format("_{}", std::ranges::find(fields_, field) - fields_.begin());
   }
 
+  const std::string_view source_;
   const std::vector<std::string> tokens_;
   const Stream& input_;
   const std::vector<std::string>& library_;

@@ -52,8 +52,10 @@ class JsonBolt final : public ParserBolt {
   }
 
   [[noreturn]] static void reject_missing(std::string_view path, std::string_view text) {
-    throw Error(fmt::format(R"(the field "{}" is missing from {}; list it under "optional" to get null instead)", path,
-                            preview(text)));
+    const bool is_json_path = path.starts_with("$.") || path.ends_with(']');
+    throw Error(fmt::format(
+        R"(the field "{}" is missing from {}; {})", path, preview(text),
+        is_json_path ? R"(a path is written like "user.tags.0")" : R"(list it under "optional" to get null instead)"));
   }
 
   const std::vector<std::string> paths_;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
+#include <simdjson.h>
 
 #include "runtime/components/parsing/access_log.hpp"
 #include "runtime/components/parsing/parser_bolt.hpp"
@@ -105,6 +106,8 @@ class RegexBolt final : public ParserBolt {
       out.emit_values(StreamId::first, row);
     } else if (passes_unmatched_) {
       out.emit_tuple(unmatched_lines, input.values);
+    } else if (!simdjson::validate_utf8(text)) {
+      reject_field(field, text, R"(does not match the pattern, and is not UTF-8; set "encoding" on a file spout)");
     } else if (!text.empty()) {
       reject_field(field, text, "does not match the pattern; the stream \"unmatched\" can take such records");
     }

@@ -51,6 +51,7 @@ TEST_CASE("one instant in its usual spellings") {
   CHECK(as_date("29.02.2024 23:30", "%d.%m.%Y %H:%M", "Europe/Paris") == utc);
   CHECK(as_date("2024-02-29 23:30:00", "iso8601", "Europe/Paris") == utc);
   CHECK(as_date("2024-07-01 12:00:00", nullptr, "Europe/Paris") == "2024-07-01T10:00:00Z");
+  CHECK(as_date("2024-02-29 22:30:00,125", "%Y-%m-%d %H:%M:%S,%f") == "2024-02-29T22:30:00.125000Z");
   CHECK(as_date(-0.25) == "1969-12-31T23:59:59.750000Z");
   CHECK(as_date("2024-02-29 22:30:00.123456", "%Y-%m-%d %H:%M:%E*S") == "2024-02-29T22:30:00.123456Z");
 }

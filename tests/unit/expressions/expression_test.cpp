@@ -59,6 +59,7 @@ TEST_CASE("operators bind as in Lua") {
                  {"2 ^ -1", "0.5"},
                  {"n // 2 .. 'x' .. n % 4", R"("3x3")"},
                  {"not (n > 9) and #path == 6 or 0", "true"},
+                 {"n == 1 or 7 == n and 'yes' or 'no'", R"("yes")"},
                  {"1 << 2 + 1 | 1", "9"},
                  {"n != 7 or none ~= null", "false"},
                  {"1e-1 + .5 + 0x10", "16.6"}});
@@ -93,7 +94,10 @@ TEST_CASE("text that spells a number acts as one, except beside text in an equal
                  {"nine + ten", "19"},
                  {"math.max(nine, ten, 3)", "10"},
                  {"one_of(nine, 8, 9)", "true"}});
-  check_errors("rejected", {{"path > 1", "path is \"/api/x\""}, {"none > 1", "none is null"}, {"path + 1", "numbers"}});
+  check_errors("rejected", {{"path > 1", "path is \"/api/x\""},
+                            {"none > 1", "none is null"},
+                            {"none / 2", "(tonumber(none) or 0)"},
+                            {"path + 1", "numbers"}});
 }
 
 TEST_CASE("fields, members and the library") {
@@ -114,6 +118,15 @@ TEST_CASE("mistakes are found before any record") {
                            {"n n", "n is out of place"},
                            {"n > 1 && n < 3", "write and in place of &&"},
                            {"path == 'a", "never closed"},
+                           {"not n == 7", "write not (a == b)"},
+                           {"1 < n < 9", "do not chain"},
+                           {"path == 'a' or path == 'b' or 'c'", "one_of"},
+                           {"path.lower()", "text:lower()"},
+                           {"path:startswith('/')", "no method \"startswith\"; it has: byte"},
+                           {"Unit Price > 1", "write field['Unit Price']"},
+                           {"path == api", "as in 'api'"},
+                           {"none == None", "write null in place of None"},
+                           {"n !== 1", "write != in place of !=="},
                            {"1x", "malformed number"},
                            {"m > 1", "no field \"m\""},
                            {"math.flor(n)", "no math.flor"},
