@@ -13,7 +13,7 @@ using boost::system::error_code;
 
 constexpr size_t length_bytes = sizeof(uint32_t);
 constexpr size_t smallest_chunk = size_t{16} << 10;
-constexpr size_t largest_usual_chunk = size_t{1} << 20;
+constexpr size_t largest_usual_chunk = size_t{2} << 20;
 // A frame that straddles the end of a chunk is copied, so a chunk holds many.
 constexpr size_t frames_in_a_chunk = 8;
 

@@ -8,7 +8,7 @@ using namespace std::chrono_literals;
 constexpr Duration shortest_gap = 10ms;
 // Early rounds take a sixth of the time at most.
 constexpr int gap_per_duration = 5;
-constexpr int usual_gap_per_duration = 10;
+constexpr int usual_gap_per_cost = 10;
 
 }  // namespace
 
@@ -29,13 +29,14 @@ Instant Rounds::due() const {
   if (!wanted_ || under_way()) return never;
   const Instant early = statistics_.committed_at + std::max(shortest_gap, gap_per_duration * statistics_.duration);
   // A rollback has to do again all that came after the last round, so cheap rounds come more often.
-  const Duration gap = std::clamp(usual_gap_per_duration * statistics_.duration, interval_ / 5, interval_);
+  const Duration gap = std::clamp(usual_gap_per_cost * cost_, interval_ / 5, interval_);
   return std::min(began_ + gap, soon_ ? early : never);
 }
 
 void Rounds::begin(bool last) {
   wanted_ = soon_ = false;
   began_ = cluster_.now();
+  cost_ = {};
   mark_ = {CheckpointId{number_of(statistics_.last) + 1}, last};
   for (const WorkerId worker : layout_.workers())
     if (layout_.hosts(worker, Role::spout) || layout_.hosts(worker, Role::replaying_spout))
@@ -45,9 +46,11 @@ void Rounds::begin(bool last) {
 std::optional<command::Mark> Rounds::add(report::Saved saved) {
   invariant(under_way());
   statistics_.longest_pause = std::max(statistics_.longest_pause, saved.pause);
+  cost_ = std::max(cost_, saved.pause);
   snapshots_.push_back(std::move(saved.snapshot));
   if (snapshots_.size() < sources_) return std::nullopt;
 
+  const Instant all_saved = cluster_.now();
   // Without ackers there is nothing to resume from. Rounds still pace the sinks, and dead letters are still kept.
   const bool tracked = layout_.settings().ackers > 0;
   const auto has_letters = [](const Snapshot& snapshot) {
@@ -62,6 +65,7 @@ std::optional<command::Mark> Rounds::add(report::Saved saved) {
   statistics_.last = mark_->checkpoint;
   statistics_.committed_at = cluster_.now();
   statistics_.duration = statistics_.committed_at - began_;
+  cost_ += statistics_.committed_at - all_saved;
   interval_ = std::min(2 * interval_, layout_.settings().checkpoint_interval);
   return std::exchange(mark_, std::nullopt);
 }

@@ -7,10 +7,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t inbox_budget = size_t{2} << 20;
+constexpr size_t inbox_budget = size_t{4} << 20;
 constexpr size_t narrowest_window = 128;
 constexpr size_t widest_window_at_least = size_t{64} << 10;
-constexpr size_t widest_window_at_most = size_t{1} << 20;
+constexpr size_t widest_window_at_most = size_t{2} << 20;
 constexpr Duration short_wait = 20ms;
 constexpr Duration long_wait = 100ms;
 

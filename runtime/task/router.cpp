@@ -6,7 +6,7 @@
 namespace stormlite {
 namespace {
 
-constexpr size_t largest_usual_frame = size_t{128} << 10;
+constexpr size_t largest_usual_frame = size_t{256} << 10;
 
 bool picks_any_receiver(Grouping grouping) {
   return grouping == Grouping::shuffle || grouping == Grouping::local_or_shuffle || grouping == Grouping::none;
@@ -70,6 +70,31 @@ Router::Channel* Router::direct_channel(StreamId stream, TaskId to) const {
     for (Channel* channel : route.channels)
       if (route.grouping == Grouping::direct && channel->to == to) return channel;
   return nullptr;
+}
+
+// Moves on to the next receiver with credit, or else simply to the next. In a large burst, a turn lasts for many
+// tuples, so that their acks form runs; but never for more than a small part of a receiver's share, as it may be slow.
+Router::Channel& Router::take_turn(Route& route) const {
+  constexpr size_t turns_in_a_burst = 8;
+  const size_t tasks = route.channels.size();
+  for (size_t tries = 0; tries <= tasks; ++tries) {
+    if (++route.turn >= tasks) {
+      route.turn = 0;
+      route.stint_in_round = emitted_ / (turns_in_a_burst * tasks);
+    }
+    route.current = route.channels[route.turn];
+    if (!route.current->full) {
+      route.stint = route.stint_in_round;
+      break;
+    }
+  }
+  return *route.current;
+}
+
+void Router::end_stints() {
+  for (OutStream& stream : streams_)
+    for (Route& route : stream.routes)
+      if (route.channels.size() > 1) route.stint = route.stint_in_round = 0;
 }
 
 size_t Router::lighter_of_two(Route& route, uint64_t hash) {
@@ -138,6 +163,7 @@ void Router::send_frame(Channel& channel) {
 void Router::update_fullness(Channel& channel) {
   const bool full = channel.unconsumed >= channel.window;
   if (std::exchange(channel.full, full) == full) return;
+  if (full) end_stints();
   TaskId blocker{};
   for (const OutStream& stream : streams_) {
     for (const Route& route : stream.routes) {
@@ -154,6 +180,7 @@ void Router::update_fullness(Channel& channel) {
 void Router::flush() {
   for (const auto& channel : channels_)
     if (!channel->bundles.frame.empty()) send_frame(*channel);
+  end_stints();
   task_.board.emitted.add(std::exchange(emitted_, 0));
 }
 

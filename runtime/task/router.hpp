@@ -69,7 +69,10 @@ class Router {
     std::vector<size_t> key_fields;
     std::vector<Channel*> channels;  // those that it may choose
     size_t turn = 0;
-    Channel* only = channels.size() == 1 ? channels[0] : nullptr;
+    size_t stint_in_round = 0;
+    // The next `stint` tuples take this channel.
+    Channel* current = channels[turn];
+    size_t stint = channels.size() == 1 ? SIZE_MAX : 0;
   };
   struct OutStream {
     size_t fields;
@@ -79,22 +82,19 @@ class Router {
 
   template <class Tuple>
   [[gnu::always_inline]] Channel& choose(Route& route, const Tuple& tuple) {
-    if (route.only != nullptr) return *route.only;
-    if (route.key_fields.empty()) return *route.channels[take_turn(route)];
+    if (route.stint > 0) {
+      --route.stint;
+      return *route.current;
+    }
+    if (route.key_fields.empty()) return take_turn(route);
     uint64_t hash = 0;
     for (const size_t field : route.key_fields) hash = hash_value(tuple[field], hash);
     const size_t tasks = route.channels.size();
     return *route.channels[route.grouping == Grouping::fields ? owner_of(hash, tasks) : lighter_of_two(route, hash)];
   }
 
-  // The next receiver with credit, or else simply the next.
-  static size_t take_turn(Route& route) {
-    for (size_t tries = 0; tries <= route.channels.size(); ++tries) {
-      if (++route.turn >= route.channels.size()) route.turn = 0;
-      if (!route.channels[route.turn]->full) break;
-    }
-    return route.turn;
-  }
+  Channel& take_turn(Route& route) const;
+  void end_stints();
   static size_t lighter_of_two(Route& route, uint64_t hash);
 
   template <class Tuple>

@@ -12,11 +12,13 @@ namespace {
 using namespace std::chrono_literals;
 using Step = report::TraceStep::Kind;
 
-constexpr size_t default_max_pending = 16384;
+constexpr size_t default_max_pending = 32768;
 // How many messages a source may run ahead of its oldest undecided one.
 constexpr size_t longest_span = size_t{1} << 18;
 // The most messages that an outage draws in as probes.
 constexpr size_t most_probes = 65536;
+constexpr size_t undecided_worth_draining = 4096;
+constexpr Duration longest_drain = 25ms;
 
 }  // namespace
 
@@ -94,7 +96,10 @@ void Source::obey(const Command& command) {
 
 void Source::begin_step() {
   admit_until_ = launch_until_ = fast_until_ = 0;
-  if (task_.mode() == Mode::starting || frozen_ || ended()) return answers_.clear();
+  if (task_.mode() == Mode::starting || frozen_ || ended()) {
+    drain_until_.reset();
+    return answers_.clear();
+  }
   sampler_.begin_step(task_.now());
   router_.tap().begin_step();
   hear_answers();
@@ -158,6 +163,11 @@ void Source::find_room(bool may_launch) {
   const auto is_crowded = [&](TaskId listener) { return *task_.site.board[listener].crowded; };
   const size_t probes = std::min(isolation_.probes(), spare(most_probes, window_.undecided()));
 
+  if (drain_until_) {
+    limit_to(0, Holdup::max_pending);
+    if (*drain_until_ <= task_.now() || window_.undecided() <= undecided_worth_draining) drain_until_.reset();
+    task_.wake_at(drain_until_.value_or(task_.now()));
+  }
   if (!may_launch) limit_to(0, router_.blocked() ? Holdup::receiver : Holdup::isolation);
   if (isolation_.in_outage()) limit_to(probes, Holdup::outage);
   limit_to(spare(max_pending_, window_.flying() + isolation_.queued_replays()), Holdup::max_pending);
@@ -290,6 +300,10 @@ void Source::add_dead_letter(DeadLetter letter) {
   if (letter.kind == DeadLetter::Kind::unreadable) board_.emitted.add(1);
   if (letter.kind != DeadLetter::Kind::tuple) board_.dead.add(1);
   letters_.push_back(std::move(letter));
+}
+
+void Source::drain_for_mark() {
+  if (window_.undecided() > undecided_worth_draining) drain_until_ = task_.site.environment.now() + longest_drain;
 }
 
 SavedSource Source::mark(const command::Mark& mark, Snapshot& snapshot) {

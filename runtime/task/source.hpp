@@ -63,6 +63,10 @@ class Source {
   // After the last checkpoint nothing more may happen.
   bool frozen() const { return frozen_; }
 
+  // A checkpoint holds the undecided messages. At full speed those are megabytes, and it costs less to take in nothing
+  // new for the moment that they need to be decided.
+  void drain_for_mark();
+  bool is_draining_for_mark() const { return drain_until_.has_value(); }
   // Marks the decided prefix. Returns the rest, and adds the dead letters to the snapshot.
   SavedSource mark(const command::Mark& mark, Snapshot& snapshot);
 
@@ -123,6 +127,7 @@ class Source {
   MessageNumber fast_until_ = 0;    // the same, or 0 while messages are being picked for a trace
   MessageNumber counted_until_ = 0;
   Holdup limit_ = Holdup::none;
+  std::optional<Instant> drain_until_;
   bool frozen_ = false;
 
   UpdateWriter opens_{task_, FrameKind::opens};

@@ -36,7 +36,10 @@ class SpoutTask final : public Task, private SpoutOutput {
 
   void obey(const Command& command) override {
     source_.obey(command);
-    if (const auto* mark = std::get_if<command::Mark>(&command)) mark_ = *mark;
+    if (const auto* mark = std::get_if<command::Mark>(&command)) {
+      mark_ = *mark;
+      source_.drain_for_mark();
+    }
     if (const auto* commit = std::get_if<command::Committed>(&command)) {
       unpublished_.push_back({commit->checkpoint, saved_decided_});
       std::ranges::move(std::exchange(saved_ids_, {}), std::back_inserter(committed_ids_));
@@ -71,7 +74,7 @@ class SpoutTask final : public Task, private SpoutOutput {
       if (input_ended_ || mode() == Mode::draining)
         source_.end_when_drained(input_ended_ ? Ending::finished : Ending::stopped);
     }
-    if (mark_) save(*std::exchange(mark_, std::nullopt));
+    if (mark_ && !source_.is_draining_for_mark()) save(*std::exchange(mark_, std::nullopt));
     source_.end_step();
     const bool awaits_acks = plan.has_role(Role::replaying_spout) && !source_.decided_ids().empty();
     if (source_.changed() || awaits_acks) context_->request_checkpoint(awaits_acks);

@@ -5,6 +5,7 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <malloc.h>
+#include <sched.h>
 
 #include "net/mesh.hpp"
 #include "runtime/task/host.hpp"
@@ -149,6 +150,9 @@ void run_worker(const Birthright& birthright, command::Begin begin) {
   constexpr int kept_bytes = 16 << 20;
   mallopt(M_MMAP_THRESHOLD, kept_bytes / 4);
   mallopt(M_TRIM_THRESHOLD, kept_bytes);
+  // Otherwise each frame wakes its receiver at the sender's expense, and neither ever gets to work on a large batch.
+  if (const sched_param no_priority{}; sched_getscheduler(0) == SCHED_OTHER)
+    sched_setscheduler(0, SCHED_BATCH, &no_priority);
   Worker(birthright).run(std::move(begin));
 }
 
