@@ -1,7 +1,9 @@
 """What exact results cost word count, and how long a checkpoint of a large state holds a task up."""
 
 from collections.abc import Iterator
+from functools import partial
 
+from bench_plugin import plugin
 from bench_wordcount import time_word_count
 from harness import Cluster, Json
 from measure import Bench, Figures
@@ -39,9 +41,14 @@ def checkpoint_pause(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    exact = time_word_count(bench, "defaults")
-    unsaved = time_word_count(bench, "checkpoint_interval: 1h", {"checkpoint_interval": "1h"})
-    untracked = time_word_count(bench, "ackers: 0", {"ackers": 0})
-    bench.ratio("defaults / no checkpoints", exact, unsaved)
-    bench.ratio("defaults / no tracking", exact, untracked)
+    by_word = {"from": "words", "grouping": "fields", "fields": ["word"]}
+    plain_count = plugin("plain_count") | {"by": None, "inputs": [by_word]}
+    unsaved = {"checkpoint_interval": "1h"}
+    entrants = {
+        "exact": partial(time_word_count),
+        "at least once": partial(time_word_count, settings=unsaved, counts=plain_count),
+        "exact but for checkpoints": partial(time_word_count, settings=unsaved),
+        "ackers: 0": partial(time_word_count, settings={"ackers": 0}),
+    }
+    bench.race("word count", entrants)
     checkpoint_pause(bench)

@@ -1,54 +1,60 @@
 """stormlite beside Flink, Storm and Bytewax, in turn and with the same answers."""
 
+from collections.abc import Callable
+from functools import partial
+
 from bench_chain import chain_messages, time_chain
 from bench_json import time_json, web_log
 from bench_python import python_lines, time_python
 from bench_wordcount import corpus_lines, time_word_count
-from measure import Bench
+from measure import Bench, Figures
 from peer_programs import java_peer, python_peer, time_peer
 
 ONLY_BY_NAME = True
 # Storm would take minutes over the whole input, which it holds in memory.
 STORM_SHARE = 5
 
+Entrant = Callable[[Bench, str], Figures]
+
 
 def chain(bench: Bench) -> None:
-    def peer(label: str, name: str, workload: str, count: int) -> dict[str, float]:
+    def peer(name: str, workload: str, count: int) -> Entrant:
         argv = [*java_peer(name), workload, str(count)]
-        return time_peer(bench, label, argv, count, "messages", {"messages": count})
+        return partial(time_peer, argv=argv, items=count, unit="messages", answer={"messages": count})
 
     count = chain_messages(bench)
-    ours = time_chain(bench, "chain over TCP: stormlite")
-    bench.ratio("  stormlite / Flink", ours, peer("chain over TCP: Flink", "flink", "chain-tcp", count))
-    ours = time_chain(bench, "chain in one worker: stormlite", {"workers": 1})
-    bench.ratio("  stormlite / Flink", ours, peer("chain in one worker: Flink", "flink", "chain", count))
-    bench.ratio("  stormlite / Storm", ours, peer("chain in one worker: Storm", "storm", "chain", count // STORM_SHARE))
+    bench.race("chain over TCP", {"stormlite": time_chain, "Flink": peer("flink", "chain-tcp", count)})
+    entrants = {
+        "stormlite": partial(time_chain, settings={"workers": 1}),
+        "Flink, steps fused": peer("flink", "chain-fused", count),
+        "Flink, a thread a step": peer("flink", "chain-threads", count),
+        "Storm": peer("storm", "chain", count // STORM_SHARE),
+    }
+    bench.race("chain in one worker", entrants)
+
+
+def counting_peer(bench: Bench, command: list[str], lines: int) -> Entrant:
+    text, answer = bench.corpus(lines)
+    return partial(time_peer, argv=[*command, str(text)], items=lines, unit="lines", answer=answer)
 
 
 def wordcount(bench: Bench) -> None:
-    ours = time_word_count(bench, "word count: stormlite")
-    for name, lines in [("Flink", corpus_lines(bench)), ("Storm", corpus_lines(bench) // STORM_SHARE)]:
-        text, answer = bench.corpus(lines)
-        argv = [*java_peer(name.lower()), "wordcount", str(text)]
-        bench.ratio(
-            f"  stormlite / {name}", ours, time_peer(bench, f"word count: {name}", argv, lines, "lines", answer)
-        )
+    flink = counting_peer(bench, [*java_peer("flink"), "wordcount"], corpus_lines(bench))
+    storm = counting_peer(bench, [*java_peer("storm"), "wordcount"], corpus_lines(bench) // STORM_SHARE)
+    bench.race("word count", {"stormlite": time_word_count, "Flink": flink, "Storm": storm})
 
 
 def json(bench: Bench) -> None:
-    ours = time_json(bench, "json: stormlite")
     log, records, errors = web_log(bench)
     answer = {f"{start}{path}": count for (start, path), count in errors.items()}
     argv = [*java_peer("flink"), "json", str(log)]
-    bench.ratio("  stormlite / Flink", ours, time_peer(bench, "json: Flink", argv, records, "records", answer))
+    flink = partial(time_peer, argv=argv, items=records, unit="records", answer=answer)
+    bench.race("json", {"stormlite": partial(time_json, tasks=2), "Flink": flink})
 
 
 def python(bench: Bench) -> None:
-    ours = time_python(bench, "python: stormlite")
-    lines = python_lines(bench)
-    text, answer = bench.corpus(lines)
-    argv = [*python_peer("bytewax"), str(text)]
-    bench.ratio("  stormlite / Bytewax", ours, time_peer(bench, "python: Bytewax", argv, lines, "lines", answer))
+    bytewax = counting_peer(bench, python_peer("bytewax"), python_lines(bench))
+    bench.race("python", {"stormlite": time_python, "Bytewax": bytewax})
 
 
 def run(bench: Bench) -> None:

@@ -1,24 +1,21 @@
 """Word count with the source of the built-in split built as a plugin, beside the built-in."""
 
 import subprocess
+from functools import partial
 
-from bench_wordcount import corpus_lines, time_word_count
-from harness import BINARY, ROOT
+from bench_wordcount import time_word_count
+from harness import BINARY, ROOT, Json
 from measure import Bench
-from workloads import counts_in, word_count
 
 
-def run(bench: Bench) -> None:
+def plugin(target: str) -> Json:
+    """Builds one of the test plugins, and returns the options of a component that loads it."""
     folder = BINARY.parent / "bench-plugin"
     options = ["-GNinja", f"-Dstormlite_DIR={BINARY.parent}", "-DCMAKE_CXX_FLAGS=-O2"]
     subprocess.check_output(["cmake", "-S", str(ROOT / "tests/cluster/plugins"), "-B", str(folder), *options])
-    subprocess.check_output(["cmake", "--build", str(folder), "--target", "split"])
+    subprocess.check_output(["cmake", "--build", str(folder), "--target", target])
+    return {"type": "plugin", "library": str(folder / f"lib{target}.so")}
 
-    lines = corpus_lines(bench)
-    text, answer = bench.corpus(lines)
-    topology = word_count({"path": str(text)})
-    topology["bolts"]["words"] |= {"type": "plugin", "library": str(folder / "libsplit.so")}
-    plugin = bench.throughput(
-        "plugin", topology, lines, "lines", check=lambda run: counts_in(run.cluster.folder / "counts.jsonl") == answer
-    )
-    bench.ratio("plugin / built-in", plugin, time_word_count(bench, "built-in"))
+
+def run(bench: Bench) -> None:
+    bench.race("split", {"plugin": partial(time_word_count, words=plugin("split")), "built-in": time_word_count})

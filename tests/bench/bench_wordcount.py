@@ -11,20 +11,25 @@ def corpus_lines(bench: Bench) -> int:
     return bench.scale(5_000_000, quick=100_000)
 
 
-def time_word_count(bench: Bench, label: str, settings: Json | None = None) -> Figures:
+def time_word_count(bench: Bench, label: str, settings: Json | None = None, **edits: Json) -> Figures:
+    """`edits` holds options to change, by bolt."""
     lines = corpus_lines(bench)
     text, answer = bench.corpus(lines)
     topology = word_count({"path": str(text)}, settings)
+    for name, options in edits.items():
+        topology["bolts"][name] = {key: value for key, value in (topology["bolts"][name] | options).items() if value}
     return bench.throughput(
         label, topology, lines, "lines", check=lambda run: counts_in(run.cluster.folder / "counts.jsonl") == answer
     )
 
 
-def run(bench: Bench) -> None:
+def time_mawk(bench: Bench, label: str) -> Figures:
     lines = corpus_lines(bench)
     text, answer = bench.corpus(lines)
-    ours = time_word_count(bench, "stormlite")
-    time_word_count(bench, "stormlite, workers: 1", {"workers": 1})
     argv = ["env", "LC_ALL=C", "mawk", MAWK, str(text)]
-    mawk = bench.command("mawk", argv, lines, "lines", check=lambda output: parse_counts(output) == answer)
-    bench.ratio("stormlite / mawk", ours, mawk)
+    return bench.command(label, argv, lines, "lines", check=lambda output: parse_counts(output) == answer)
+
+
+def run(bench: Bench) -> None:
+    bench.race("word count", {"stormlite": time_word_count, "mawk": time_mawk})
+    time_word_count(bench, "word count: stormlite, workers: 1", {"workers": 1})

@@ -13,8 +13,8 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,7 @@ class Bench:
     quick: bool
     repeats: int
     topic: str = ""
+    silent: bool = False
     results: list[Json] = field(default_factory=list)
 
     def scale(self, full: int, quick: int) -> int:
@@ -107,7 +108,8 @@ class Bench:
         if len(trials) > 1:
             first = next(iter(samples.values()))
             cells[0] += f" ({rounded(min(first))} to {rounded(max(first))})"
-        print(f"  {label:<46} {', '.join(cells)}", flush=True)
+        if not self.silent:
+            print(f"  {label:<46} {', '.join(cells)}", flush=True)
         self.results.append({"topic": self.topic, "label": label, "medians": medians, "samples": samples})
         return medians
 
@@ -142,6 +144,16 @@ class Bench:
             return figures
 
         return self.measure(label, trial)
+
+    def race(self, workload: str, entrants: Mapping[str, Callable[["Bench", str], Figures]]) -> dict[str, Figures]:
+        """Measures the entrants in turn, so that drift hits all alike, and compares the first with each of the others."""
+        single = replace(self, repeats=1, silent=True, results=[])
+        rounds = [{name: entrant(single, name) for name, entrant in entrants.items()} for _ in range(self.repeats)]
+        medians = {name: self.report(f"{workload}: {name}", [trials[name] for trials in rounds]) for name in entrants}
+        first, *others = medians
+        for other in others:
+            self.ratio(f"  {first} / {other}", medians[first], medians[other])
+        return medians
 
     def ratio(self, label: str, ours: Figures, theirs: Figures) -> None:
         """Compares the first figures of two measurements."""

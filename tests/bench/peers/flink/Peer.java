@@ -51,7 +51,7 @@ public final class Peer {
       boolean overTcp = arguments[0].equals("chain-tcp");
       var environment = StreamExecutionEnvironment.createLocalEnvironment(1, configuration(overTcp));
       switch (arguments[0]) {
-        case "chain", "chain-tcp" -> chain(environment, Long.parseLong(arguments[1]), overTcp);
+        case "chain-fused", "chain-threads", "chain-tcp" -> chain(environment, Long.parseLong(arguments[1]), arguments[0]);
         case "wordcount" -> wordCount(lines(environment, arguments[1]));
         case "json" -> errorsByPath(lines(environment, arguments[1]));
         default -> throw new IllegalArgumentException(arguments[0]);
@@ -82,13 +82,16 @@ public final class Peer {
     return settings;
   }
 
-  /** Over TCP each step has a task manager of its own. Otherwise Flink fuses the steps into one thread. */
-  static void chain(StreamExecutionEnvironment environment, long count, boolean overTcp) {
+  /** The three steps are fused into one thread, or each has a thread, or each has a task manager. */
+  static void chain(StreamExecutionEnvironment environment, long count, String layout) {
     byte[] payload = new byte[100];
-    environment.fromSequence(1, count)
-        .map(n -> { noteStart(); return payload; })
-        .map(message -> message).slotSharingGroup(overTcp ? "relay" : "default")
-        .flatMap(new Discard()).slotSharingGroup(overTcp ? "sink" : "default");
+    var relay = environment.fromSequence(1, count).map(n -> { noteStart(); return payload; }).map(message -> message);
+    var sink = relay.flatMap(new Discard());
+    if (layout.equals("chain-threads")) relay.disableChaining();
+    if (layout.equals("chain-tcp")) {
+      relay.slotSharingGroup("relay");
+      sink.slotSharingGroup("sink");
+    }
   }
 
   static final class Discard extends RichFlatMapFunction<byte[], Long> {
@@ -99,8 +102,8 @@ public final class Peer {
   }
 
   static DataStream<byte[]> lines(StreamExecutionEnvironment environment, String path) {
-    var source = FileSource.forRecordStreamFormat(new ByteLines(), new Path(path)).build();
-    return environment.fromSource(source, WatermarkStrategy.noWatermarks(), "lines");
+    var source = FileSource.forRecordStreamFormat(new ByteLines(), new Path(path)).setFileEnumerator(Halves::new).build();
+    return environment.fromSource(source, WatermarkStrategy.noWatermarks(), "lines").setParallelism(2);
   }
 
   static void wordCount(DataStream<byte[]> lines) {
