@@ -1,20 +1,17 @@
 """stormlite beside Flink, Storm and Bytewax, in turn and with the same answers."""
 
-from collections.abc import Callable
 from functools import partial
 
 from bench_chain import chain_messages, time_chain
 from bench_json import time_json, web_log
 from bench_python import python_lines, time_python
 from bench_wordcount import corpus_lines, time_word_count
-from measure import Bench, Figures
+from measure import Bench, Entrant
 from peer_programs import java_peer, python_peer, time_peer
 
 ONLY_BY_NAME = True
 # Storm would take minutes over the whole input, which it holds in memory.
 STORM_SHARE = 5
-
-Entrant = Callable[[Bench, str], Figures]
 
 
 def chain(bench: Bench) -> None:
@@ -24,7 +21,7 @@ def chain(bench: Bench) -> None:
 
     count = chain_messages(bench)
     bench.race("chain over TCP", {"stormlite": time_chain, "Flink": peer("flink", "chain-tcp", count)})
-    entrants = {
+    entrants: dict[str, Entrant] = {
         "stormlite": partial(time_chain, settings={"workers": 1}),
         "Flink, steps fused": peer("flink", "chain-fused", count),
         "Flink, a thread a step": peer("flink", "chain-threads", count),

@@ -25,6 +25,8 @@ INPUTS = ROOT / "build/bench-inputs"
 
 # Figures by their unit, such as {"lines/s": 3.1e6, "s wall": 1.6}.
 Figures = dict[str, float]
+# Measures something under the label that it is given.
+Entrant = Callable[["Bench", str], Figures]
 
 
 def rounded(value: float) -> str:
@@ -145,8 +147,8 @@ class Bench:
 
         return self.measure(label, trial)
 
-    def race(self, workload: str, entrants: Mapping[str, Callable[["Bench", str], Figures]]) -> dict[str, Figures]:
-        """Measures the entrants in turn, so that drift hits all alike, and compares the first with each of the others."""
+    def race(self, workload: str, entrants: Mapping[str, Entrant]) -> dict[str, Figures]:
+        """Measures the entrants in turn, so that drift hits all alike, and compares the first with the others."""
         single = replace(self, repeats=1, silent=True, results=[])
         rounds = [{name: entrant(single, name) for name, entrant in entrants.items()} for _ in range(self.repeats)]
         medians = {name: self.report(f"{workload}: {name}", [trials[name] for trials in rounds]) for name in entrants}

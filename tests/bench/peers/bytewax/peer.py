@@ -1,4 +1,4 @@
-"""Word count on Bytewax, in two processes and with no recovery: peer.py INPUT. Prints seconds, then "WORD COUNT" lines."""
+"""Word count on Bytewax, two processes with no recovery: peer.py INPUT. Prints seconds, then "WORD COUNT" lines."""
 
 import multiprocessing
 import operator
