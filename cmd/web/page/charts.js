@@ -59,7 +59,7 @@ function lineChart(id, lines, format, marks) {
         y: { min: 0, grace: "25%", grid, ticks: { callback: format, color: text, maxTicksLimit: 5 } },
       },
       plugins: {
-        legend: { align: "end", labels: { boxWidth: 12, boxHeight: 1, color: text() } },
+        legend: { align: "end", labels: { boxWidth: 12, boxHeight: 1 } },
         tooltip: {
           callbacks: {
             title: ([item]) => clock(item.parsed.x),
@@ -114,6 +114,7 @@ export class Charts {
         line.data = this.#samples.map((sample) => ({ x: sample.time, y: sample[line.label] }));
       chart.options.scales.x.min = Math.min(this.#samples[0]?.time ?? now, now - shortestSeconds);
       chart.options.scales.x.max = now;
+      chart.options.plugins.legend.labels.color = colour("dim");
       chart.update();
     }
   }

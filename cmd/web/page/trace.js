@@ -33,7 +33,8 @@ function treeOf(steps) {
     if (kind === "verdict") root.state = text === "complete" ? "complete" : "failed";
     if (kind === "fail") parent.state = "failed";
     if (kind === "emit" || kind === "hold") {
-      edges.set(edge, { edge, task: to ?? task, text, state: kind === "hold" ? "held" : "open", children: [] });
+      const looks = kind === "hold" ? { text: "kept for later", state: "held" } : { text, state: "open" };
+      edges.set(edge, { edge, task: to ?? task, ...looks, children: [] });
       parent.children.push(edges.get(edge));
     }
     if (kind === "receive") working.set(task, edges.get(edge));
@@ -45,7 +46,7 @@ function treeOf(steps) {
 
 const drawTree = ({ task, edge, text, state, children }) =>
   html("li", {},
-    html("div", {}, badge(state), " ", html("b", {}, task), " ", edge && hex(edge), " ", html("span", { class: "dim" }, text)),
+    html("div", { title: text }, badge(state), " ", html("b", {}, task), " ", edge && hex(edge), " ", html("span", { class: "dim" }, text)),
     children.length > 0 && html("ul", {}, children.map(drawTree)),
   );
 
@@ -90,8 +91,9 @@ function choose(trace, button) {
 function addTrace(trace) {
   if (!trace.steps) return;
   const replayed = trace.outcome === "succeeded" && trace.steps.some(({ attempt }) => attempt > 1);
+  const name = trace.place || `${trace.source} #${trace.message}`;
   const button = html("button", { click: () => choose(trace, button) },
-    html("span", {}, trace.place || `${trace.source} #${trace.message}`),
+    html("span", { title: name }, name),
     badge(replayed ? "replayed" : trace.outcome),
   );
   byId("traces").append(button);
