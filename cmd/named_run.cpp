@@ -7,6 +7,8 @@
 #include "cmd/figures.hpp"
 #include "cmd/status_view.hpp"
 #include "runtime/run/line_log.hpp"
+#include "runtime/run/manifest.hpp"
+#include "runtime/run/store.hpp"
 #include "runtime/topology/mistakes.hpp"
 
 namespace stormlite {
@@ -26,6 +28,13 @@ std::string tally_of(const Status& status) {
   if (restarts > 0) tally += ", " + counted(restarts, "restart");
   if (status.dead_letters > 0) tally += ", " + counted(status.dead_letters, "dead letter");
   return tally;
+}
+
+// A run can stop, as when the reader of its output goes, after the whole of its input has been processed.
+bool has_reached_end(const Status& status) {
+  if (status.state != "stopped") return status.state == "finished";
+  const std::filesystem::path store = RunFolder(status.name).store_file();
+  return Store::exists(store) && Store(store).manifest().finished;
 }
 
 // Whoever runs it in the foreground may never look at the events.
@@ -73,7 +82,7 @@ Exit report_end(const Status& status) {
   if (!status.error.empty()) print_note(status.error);
   if (status.started_at > 0) print_notices(status);
   if (status.dead_letters > 0) print_note(fmt::format("`stormlite dead-letters {}` lists them.", status.name));
-  if (status.state != "finished" && status.checkpoint && !failed_to_start) print_note("Start it again to resume.");
+  if (status.checkpoint && !failed_to_start && !has_reached_end(status)) print_note("Start it again to resume.");
   return exit_code_of(status);
 }
 

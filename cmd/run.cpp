@@ -15,13 +15,40 @@
 namespace stormlite {
 namespace {
 
+// The status is shown by the supervisor, which a full pipe or a terminal held by Ctrl-S must not block.
+bool stderr_has_room() {
+  pollfd stream{STDERR_FILENO, POLLOUT, 0};
+  return poll(&stream, 1, 0) == 1 && stream.revents == POLLOUT;
+}
+
+// Without a progress line, a run whose server is down would wait in silence.
+class ObstacleNotes {
+ public:
+  void show(const Status& status) {
+    constexpr double patience_seconds = 2;
+    for (const Status::Component& component : status.components) {
+      Spell& spell = spells_[component.name];
+      if (component.obstacle.empty()) spell = {.began = status.uptime};
+      if (spell.is_told || status.uptime < spell.began + patience_seconds || !stderr_has_room()) continue;
+      print_note(component.name + " is held up: " + component.obstacle);
+      spell.is_told = true;
+    }
+  }
+
+ private:
+  struct Spell {
+    double began = 0;
+    bool is_told = false;
+  };
+  std::map<std::string, Spell> spells_;
+};
+
 // One line on the terminal, rewritten in place.
 class ProgressLine {
  public:
   void show(const Status& status) {
     progress_.observe(status);
-    // This runs in the supervisor, which a terminal held by Ctrl-S must not block.
-    if (pollfd terminal{STDERR_FILENO, POLLOUT, 0}; poll(&terminal, 1, 0) != 1) return;
+    if (!stderr_has_room()) return;
     if (tcgetpgrp(STDERR_FILENO) != getpgrp()) return;  // in the background
     std::fputs(("\r" + render(line_for(status), stderr, window_size(stderr).columns - 1) + "\x1b[K").c_str(), stderr);
     is_shown_ = true;
@@ -70,6 +97,8 @@ Exit run_in_foreground(const Arguments& arguments) {
   ProgressLine progress;
   if (terminal_is_free(topology))
     launch.on_status = [&](const std::string& json) { progress.show(Status::parse(json)); };
+  else
+    launch.on_status = [notes = ObstacleNotes()](const std::string& json) mutable { notes.show(Status::parse(json)); };
   const Status last = supervise_to_end(launch);
   progress.erase();
   if (last.state != "failed") readiness.announce();  // it may have ended before it was seen running

@@ -69,11 +69,19 @@ class Examination {
     const std::vector<const TaskPlan*> fed = fed_by(spout);
     const TaskPlan& busiest = *std::ranges::max(fed, {}, [&](const TaskPlan* task) { return busy(*task); });
     const bool has_no_more = holdup == Holdup::input || holdup == Holdup::rate;
-    if (busy(busiest) >= (has_no_more ? falling_behind : saturated))
-      return {Weight::limit, slowness_of(busiest), busiest.component};
+    const double too_busy = has_no_more ? falling_behind : saturated;
+    if (busy(busiest) >= too_busy) return {Weight::limit, slowness_of(busiest), busiest.component};
+    double on_same_worker = 0;
+    for (const TaskId task : layout_.tasks_of(busiest.worker)) on_same_worker += rates_.of(task).busy;
+    if (on_same_worker >= too_busy)
+      return {Weight::limit, fmt::format("the worker that {} tasks share is the bottleneck; {}",
+                                         layout_.tasks_of(busiest.worker).size(), the_busiest(busiest))};
 
-    if (holdup == Holdup::max_pending)
-      return waiting(spout, fmt::format("{} has its {} messages in flight (max_pending)", spout.name, *source.pending));
+    // Tasks that are short of cores fill the usual window too, and a wider one would not help them.
+    double in_all = 0;
+    for (const TaskPlan* task : fed) in_all += busy(*task);
+    if (holdup == Holdup::max_pending && (layout_.settings().max_pending || in_all < saturated))
+      return waiting(spout, fmt::format("{} has all the messages in flight that max_pending allows", spout.name));
     // What a committing bolt emits can get stuck as well.
     for (const TaskPlan* task : std::views::reverse(fed))
       if (rates_.of(task->id).undecided_for >= long_wait) return stuck_message(*task);
@@ -148,7 +156,7 @@ class Examination {
 
   // More tasks would help a component whose tasks are all busy, but not one whose tuples crowd into one of them.
   std::string slowness_of(const TaskPlan& task) const {
-    const std::string alone =
+    std::string alone =
         fmt::format("{} is the bottleneck: it is busy {:.0f}% of the time", task.name, 100 * busy(task));
     if (task.component == nullptr || task.component->parallelism == 1) return alone;
     const ComponentPlan& component = *task.component;
@@ -213,6 +221,7 @@ Diagnosis diagnose(const Layout& layout, Board& board, const Coordinator& coordi
   if (const std::optional<Finding> trouble = examination.trouble()) return summed_up({*trouble});
   if (coordinator.mode() == Mode::starting) return {"its workers are starting"};
   if (coordinator.mode() == Mode::paused) return {"it is paused"};
+  if (!rates.are_known()) return {"it has only just started"};
   return summed_up(limits(layout, examination));
 }
 

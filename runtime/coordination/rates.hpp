@@ -29,6 +29,7 @@ class Rates {
   void clear();
   // Takes the board as it is now for the starting point.
   void restart(Instant now);
+  bool are_known() const { return samples_.size() > 1; }
   const OfTask& of(TaskId task) const { return rates_[number_of(task) - 1]; }
 
  private:

@@ -118,7 +118,7 @@ def compare_viewers(bench: Bench, cluster: Cluster) -> Figures:
             return functools.partial(seconds_a_message, running, viewer, 0.2 if bench.quick else 1)
 
         rivals = {label: trial(viewer) for label, viewer in viewers.items()}
-        compare(bench, "time a message", bench.repeats, trial(contextlib.nullcontext), rivals)
+        compare(bench, "time a message", 1 if bench.quick else 2 * bench.repeats, trial(contextlib.nullcontext), rivals)
         return {"messages/s": 1 / trial(contextlib.nullcontext)()}
 
 

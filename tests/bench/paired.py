@@ -10,7 +10,7 @@ from measure import Bench
 def compare(
     bench: Bench, unit: str, rounds: int, baseline: Callable[[], float], rivals: Mapping[str, Callable[[], float]]
 ) -> None:
-    """Reports by how many percent each rival's figure is above the baseline's, as a mean with its 95% interval."""
+    """Reports by how many percent each rival's figure is above the baseline's, as a mean and two standard errors."""
     excess: dict[str, list[float]] = {label: [] for label in rivals}
     before = baseline()
     for _ in range(rounds):

@@ -71,6 +71,14 @@ def test_of_two_branches_the_slower_is_named(cluster, settings):
     settles_on(run, "slower:0 is the bottleneck: .*", ["slower"])
 
 
+def test_a_narrow_window_is_told_from_a_crowded_worker(cluster):
+    bolts = {"first": slow("1ms"), "second": slow("1ms"), "third": slow("1ms")}
+    run = cluster.submit(pipeline(sequence(), {"max_pending": 1}, **bolts))
+    settles_on(run, "source:0 has all the messages in flight that max_pending allows; .*")
+    run = cluster.submit(pipeline(sequence(), {"workers": 1}, **bolts), "--name", "packed")
+    settles_on(run, "the worker that 4 tasks share is the bottleneck; .*")
+
+
 def test_each_spout_has_its_own_bottleneck_and_an_idle_one_hides_none(cluster):
     cluster.write("empty.txt", "")
     spouts = {"idle": {"type": "file", "path": "empty.txt", "follow": True}, "a": sequence(), "b": sequence()}

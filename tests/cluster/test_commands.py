@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import signal
+import socket
 import stat
 import termios
 import threading
@@ -255,3 +256,11 @@ def test_the_summary_tells_of_this_run_s_notices(cluster):
     assert "passed over what is above the header" in cluster.run(topology).stderr
     cluster.write("in.csv", "region,total\nnorth,1\n")
     assert "passed over" not in cluster.run(topology).stderr
+
+
+def test_run_says_what_holds_it_up_also_when_nobody_watches(cluster):
+    cluster.env["no_proxy"] = "*"
+    with socket.socket() as never_listens:
+        never_listens.bind(("127.0.0.1", 0))
+        hook = {"type": "http", "url": f"http://127.0.0.1:{never_listens.getsockname()[1]}/"}
+        assert cluster.start("run", pipeline(sequence(), hook=hook)).stderr.readline().startswith("hook is held up: ")
