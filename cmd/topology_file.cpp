@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "runtime/topology/load.hpp"
-
 namespace stormlite {
 
 std::vector<Parameter> topology_parameters(const std::vector<Parameter>& more) {
@@ -16,8 +14,7 @@ std::vector<Parameter> topology_parameters(const std::vector<Parameter>& more) {
   return parameters;
 }
 
-Topology topology_from(const Arguments& arguments) {
-  Overrides overrides;
+Topology topology_from(const Arguments& arguments, Overrides overrides) {
   for (const std::string& assignment : arguments.texts("--set")) {
     const size_t equals = assignment.find('=');
     if (equals == std::string::npos || equals == 0)

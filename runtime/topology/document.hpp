@@ -8,6 +8,13 @@ namespace stormlite {
 
 inline constexpr size_t max_topology_bytes = size_t{1} << 20;
 
+// Where in a text the value of ${env:NAME} lies.
+struct Variable {
+  std::string name;
+  size_t start;
+  size_t size;
+};
+
 struct Node {
   Type type = Type::null;
   Place place{};
@@ -22,6 +29,7 @@ struct Node {
   std::optional<std::string> spelling;  // the value as text, if it may be read as another type
   bool starts_outside = false;          // it begins with a value from --set or the environment
   bool secret = false;                  // some of it is from the environment
+  std::vector<Variable> variables;      // those parts of its text
   bool broken = false;                  // a mistake in it has been reported
 
   bool is(Type other) const { return type == other; }

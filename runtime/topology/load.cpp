@@ -46,6 +46,8 @@ class Loader {
 
     for (DraftComponent& draft : drafts) topology_.components.push_back(std::move(draft.plan));
     topology_.secrets = mistakes_.secrets();
+    if (overrides.examine) overrides.examine(topology_, document_, mistakes_);
+    mistakes_.throw_if_any();
     return std::move(topology_);
   }
 

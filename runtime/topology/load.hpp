@@ -4,10 +4,15 @@
 
 namespace stormlite {
 
+struct Node;
+class Mistakes;
+
 // What the command line adds to the file.
 struct Overrides {
   std::map<std::string, std::string> params;  // --set
   std::optional<std::string> name;            // --name
+  // The command's own look at a valid topology, beside its document. What it finds is reported like any mistake.
+  std::function<void(const Topology&, const Node& document, Mistakes&)> examine;
 };
 
 // Its text lists every mistake, each as "FILE:LINE:COLUMN: what is wrong; the likely fix".

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "runtime/tuple/json_writer.hpp"
@@ -95,6 +96,8 @@ class Substitution {
                           describe(value.type)));
     if (to.text.empty()) to.starts_outside = value.starts_outside && !text->empty();
     to.secret |= value.secret;
+    for (const Variable& variable : value.variables)
+      to.variables.push_back({variable.name, to.text.size() + variable.start, variable.size});
     to.text += *text;
   }
 
@@ -112,7 +115,9 @@ class Substitution {
       return std::nullopt;
     }
     mistakes_.hide(value);
-    return Node{.type = Type::text, .text = value, .starts_outside = true, .secret = true};
+    Node result{.type = Type::text, .text = value, .starts_outside = true, .secret = true};
+    result.variables.push_back({variable, 0, result.text.size()});
+    return result;
   }
 
   std::optional<Node> from_params(const std::string& name, Node& user) {
@@ -135,6 +140,7 @@ class Substitution {
   void move_in(Node& value, Place place, size_t depth) {
     value.place = value.key_place = place;
     expanded_bytes_ += sizeof value + value.text.size() + value.key.size() + value.written.size();
+    for (const Variable& variable : value.variables) expanded_bytes_ += sizeof variable + variable.name.size();
     if (expanded_bytes_ > max_expansion_bytes || (depth >= max_nesting && !value.children.empty())) {
       mistakes_.add(place, fmt::format("with its params put in, the topology passes the limit of {} MiB or {} levels",
                                        max_expansion_bytes >> 20, max_nesting));
@@ -155,6 +161,8 @@ class Substitution {
 };
 
 }  // namespace
+
+std::string as_literal(const std::string& text) { return boost::replace_all_copy(text, "${", "$${"); }
 
 void put_in_params(Node& document, const std::map<std::string, std::string>& given, Mistakes& mistakes) {
   Substitution substitution(mistakes);
