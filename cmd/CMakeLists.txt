@@ -8,7 +8,9 @@ add_subdirectory(web)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(stormlite ${sources})
 target_link_libraries(stormlite PRIVATE stormlite_components stormlite_run stormlite_supervisor stormlite_web
-                                        Boost::program_options)
+                                        stormlite_kafka stormlite_storm_export Boost::program_options)
+# Components that other code also calls must still be linked whole.
+set_property(TARGET stormlite PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,${component_libraries}")
 target_compile_definitions(stormlite PRIVATE STORMLITE_VERSION="${PROJECT_VERSION}")
 stormlite_embed(stormlite example_files BASE ${PROJECT_SOURCE_DIR}/topologies FILES ${example_files})
 file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/packaging/completion/*)

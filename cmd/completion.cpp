@@ -49,6 +49,7 @@ Candidates values_of(const std::string& placeholder, const std::string& run) {
   if (placeholder == "TASK" || placeholder == "BOLT" || placeholder.starts_with("COMPONENT"))
     return parts_of(run, placeholder);
   Candidates found;
+  if (placeholder == "SYSTEM") found["storm"] = "Apache Storm";
   if (placeholder == "NAME")
     for (const std::string& name : RunFolder::names()) found[name];
   if (placeholder == "EXAMPLE")

@@ -22,7 +22,8 @@ def test_without_a_name_it_lists_every_example(cluster):
     assert [name for name, summary in rows] == NAMES
 
 
-@pytest.mark.parametrize("name", sorted({*NAMES} - {"plugin"}))
+# The storm example needs a broker, and runs in test_storm.py.
+@pytest.mark.parametrize("name", sorted({*NAMES} - {"plugin", "storm"}))
 def test_an_example_runs_in_its_own_folder(cluster, name):
     cluster.env["PATH"] = f"{os.path.dirname(sys.executable)}:{cluster.env['PATH']}"  # has pystorm
     told = cluster.cli("init", name).stderr

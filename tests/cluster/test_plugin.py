@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from flux import Flux
 from harness import BINARY, ROOT
 from workloads import counts_in, numbers_to_file, numbers_written, pipeline, sequence
 
@@ -122,3 +123,12 @@ def test_a_library_that_does_not_fit_is_refused(cluster, source, words):
     subprocess.run(["cc", "-shared", "-fPIC", cluster.write("a.c", source), "-o", cluster.folder / "a.so"], check=True)
     topology = pipeline(sequence(), mine={"type": "plugin", "library": "a.so"})
     assert words in cluster.cli("submit", topology, expect=2).stderr
+
+
+def test_a_plain_bolt_is_hosted_for_storm_and_the_others_are_refused(cluster, drill):
+    hosted = Flux(cluster, pipeline(sequence(), mine=drill("fragile"))).as_shell("mine")
+    run = cluster.run(pipeline(drill("numbers", limit=10), mine=hosted))
+    assert run.component("mine")["emitted"] == 10
+    refused = cluster.cli("export", "storm", pipeline(drill("numbers", limit=1), sums=drill("count")), expect=2).stderr
+    assert '"source" has a position' in refused
+    assert '"sums" keeps its state' in refused

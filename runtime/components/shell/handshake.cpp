@@ -145,6 +145,11 @@ std::string handshake(const TaskInfo& info, const std::filesystem::path& pid_fol
   return Writer(info).write(pid_folder);
 }
 
+bool renames_fields(const Options& options, std::span<const InputStream> inputs) {
+  const auto is_renamed = [](const InputStream& input) { return as_python_names(input.fields) != input.fields; };
+  return runs_python(options.texts("command")) && std::ranges::any_of(inputs, is_renamed);
+}
+
 std::optional<Duration> tick_of(const Options& options) {
   if (options.has("tick")) return options.duration("tick");
   const std::optional<Value> seconds = options.has("conf") ? options.value("conf").find(tick_setting) : std::nullopt;

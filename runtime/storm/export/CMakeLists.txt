@@ -1,0 +1,1 @@
+stormlite_library(storm_export LINKS stormlite_python stormlite_storm_host)

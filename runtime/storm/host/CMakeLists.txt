@@ -1,0 +1,1 @@
+stormlite_library(storm_host LINKS stormlite_publishing stormlite_shell stormlite_worker)
