@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include <sys/mman.h>
@@ -152,7 +153,8 @@ void Parent::pass_on_printed_text() {
 bool Parent::flush() {
   if (outgoing_.empty()) return false;
   try {
-    output_.write(outgoing_.view());
+    // JSON allows a bare DEL in text, but Storm's parser drops it.
+    output_.write(boost::replace_all_copy(std::string(outgoing_.view()), "\x7f", "\\u007f"));
   } catch (const Error&) {
     leave();
   }
