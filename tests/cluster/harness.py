@@ -7,6 +7,7 @@ def test_every_message_is_acked(cluster):
 """
 
 import contextlib
+import itertools
 import json
 import os
 import signal
@@ -29,6 +30,8 @@ LIVE_STATES = ("starting", "running", "paused", "draining")
 Json = dict[str, Any]
 Topology = Json | Path
 T = TypeVar("T")
+# Each of the processes that run tests side by side has a range of its own.
+_ports = itertools.count(10_000 + os.getpid() % 100 * 200)
 
 
 def wait_until(condition: Callable[[], T | None], what: str = "a condition", timeout: float = PATIENCE) -> T:
@@ -44,8 +47,11 @@ def wait_until(condition: Callable[[], T | None], what: str = "a condition", tim
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+    """Below those that the kernel hands out, one of which any other socket could take before the server binds it."""
+    while True:
+        port = next(_ports)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def is_alive(pid: int) -> bool:
