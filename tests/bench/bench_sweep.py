@@ -1,10 +1,14 @@
-"""Looks for cliffs: tuple sizes, keys, tasks, depth, fan-out, failures and groupings."""
+"""Looks for cliffs: tuple sizes, keys, tasks, depth, fan-out, failures, groupings, input sizes and real data."""
 
+import gzip
+import subprocess
+import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from harness import Json, Run
-from measure import Bench, all_acked
+from measure import INPUTS, Bench, all_acked
 from workloads import counts_in, pipeline, sequence, word_count
 
 ONLY_BY_NAME = True
@@ -18,7 +22,7 @@ def time_shape(bench: Bench, label: str, count: int, bolts: dict[str, Json], pay
 
 
 def shapes(bench: Bench) -> None:
-    count = bench.scale(10_000_000, quick=100_000)
+    count = bench.scale(5_000_000, quick=100_000)
     for size in (10, 100, 1_000, 10_000, 100_000, 1_000_000):
         messages = min(count, count * 400 // size)
         time_shape(bench, f"tuples of {size:,} bytes", messages, {"relay": IDENTITY, "sink": DISCARD}, size)
@@ -60,6 +64,51 @@ def keys(bench: Bench) -> None:
         time_count(bench, f"{tasks} counting tasks", text, lines, answer, tasks)
 
 
+def sizes(bench: Bench) -> None:
+    for lines in (10, bench.scale(500_000, quick=10_000), bench.scale(5_000_000, quick=100_000)):
+        text, answer = bench.corpus(lines)
+        time_count(bench, f"word count of {lines:,} lines", text, lines, answer)
+
+
+def dictionary() -> Iterator[str]:
+    """The 40 MB of GCIDE, which is based on Webster's of 1913, from Debian's dict-gcide."""
+    with tempfile.TemporaryDirectory(dir=INPUTS) as folder:
+        subprocess.check_call(["apt-get", "download", "-qq", "dict-gcide"], cwd=folder)
+        subprocess.check_call(["dpkg-deb", "--extract", *Path(folder).glob("*.deb"), folder])
+        with gzip.open(f"{folder}/usr/share/dictd/gcide.dict.dz", "rt", encoding="latin-1") as text:
+            yield from text
+
+
+def real_text(bench: Bench) -> None:
+    book = bench.cached("gcide.txt", dictionary).read_bytes().rstrip(b"\n") + b"\n"
+    copies = bench.scale(5, quick=1)
+    text = bench.cached(f"gcide-{copies}.txt", lambda: [book.decode()] * copies)
+    answer = {word.decode(): count * copies for word, count in Counter(book.split()).items()}
+    time_count(bench, f"a dictionary, {len(answer):,} different words", text, book.count(b"\n") * copies, answer)
+
+
+def real_log(bench: Bench) -> None:
+    """This machine's own dpkg log, repeated."""
+    log = Path("/var/log/dpkg.log").read_text().splitlines(keepends=True)
+    if not log:
+        raise RuntimeError("/var/log/dpkg.log is empty; install any package to fill it")
+    copies = bench.scale(3_000_000, quick=100_000) // len(log) + 1
+    path = bench.cached(f"dpkg-{len(log)}-{copies}.log", lambda: log * copies)
+    answer = Counter(tuple(line.split()[0:3:2]) for line in log)
+    topology = pipeline(
+        {"type": "file", "path": str(path)},
+        fields={"type": "regex", "pattern": r"^(?P<day>\S+) \S+ (?P<action>\S+)"},
+        counts={"type": "count", "by": ["day", "action"]},
+        out={"type": "file", "path": "out.jsonl"},
+    )
+
+    def is_right(run: Run) -> bool:
+        counts = {(row["day"], row["action"]): row["count"] for row in run.cluster.rows("out.jsonl")}
+        return counts == {key: count * copies for key, count in answer.items()}
+
+    bench.throughput("dpkg's log, through regex and count", topology, len(log) * copies, "lines", is_right)
+
+
 def run(bench: Bench) -> None:
-    shapes(bench)
-    keys(bench)
+    for part in (shapes, keys, sizes, real_text, real_log):
+        part(bench)
