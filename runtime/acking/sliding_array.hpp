@@ -30,9 +30,14 @@ class SlidingArray {
 
   // Adds T{} at the end until `end` is reached.
   void extend_to(uint64_t end) {
+    uint64_t index = end_;
+    for (extend_unfilled(end); index < end; ++index) (*this)[index] = T{};
+  }
+  // The new places hold whatever was there last.
+  void extend_unfilled(uint64_t end) {
     if (end <= end_) return;
     if (end - first_ > mask_ + 1) grow(end - first_);
-    for (uint64_t index = std::exchange(end_, end); index < end; ++index) (*this)[index] = T{};
+    end_ = end;
   }
 
   // Items are not destroyed until their place is used again.

@@ -38,16 +38,14 @@ void Staging::discard(Shelf& shelf, Serial serial) {
 }
 
 void Staging::drop(Shelf& shelf, SerialRun losers) {
-  shelf.extend_to(losers.end());
   for (Serial serial = std::max(losers.first, shelf.first()); serial < losers.end(); ++serial) {
-    discard(shelf, serial);
-    shelf[serial].frame = lost;
+    if (shelf.contains(serial)) discard(shelf, serial);
+    shelf.set(serial, {.frame = lost});
   }
 }
 
 void Staging::drop_below(Shelf& shelf, Serial serial) {
-  for (Serial old = shelf.first(), end = std::min(serial, shelf.end()); old < end; ++old)
-    if (shelf[old].bundle != nullptr) discard(shelf, old);
+  for (Serial old = shelf.next(0, serial); old < serial; old = shelf.next(old + 1, serial)) discard(shelf, old);
   shelf.drop_below(serial);
 }
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "runtime/acking/ids.hpp"
-#include "runtime/acking/sliding_array.hpp"
+#include "runtime/acking/sparse_array.hpp"
 
 namespace stormlite {
 
@@ -28,8 +28,8 @@ class Staging {
     uint32_t earlier = 0;  // in earlier_, where one attempt has several entries
   };
 
-  // The attempts of one source, by serial.
-  using Shelf = SlidingArray<Entry>;
+  // The attempts of one source, by serial. A bolt with many tasks sees few of them in each.
+  using Shelf = SparseArray<Entry>;
 
   // The caller holds the frame until it calls release(), as each entry does.
   FrameId add_frame(Frame frame);
@@ -42,21 +42,18 @@ class Staging {
   // Ignores an attempt that has lost.
   void add(Shelf& shelf, Serial serial, const char* bundle, FrameId frame) {
     if (serial < shelf.first()) return;
-    shelf.extend_to(serial + 1);
-    Entry& newest = shelf[serial];
-    if (newest.frame == lost) return;
-    newest = {bundle, frame, newest.bundle == nullptr ? 0 : shelve_earlier(newest)};
+    const bool has_earlier = shelf.contains(serial);
+    if (has_earlier && shelf[serial].frame == lost) return;
+    shelf.set(serial, {bundle, frame, has_earlier ? shelve_earlier(shelf[serial]) : 0});
     ++frames_[frame].entries;
   }
 
-  static bool has(const Shelf& shelf, Serial serial) {
-    return shelf.contains(serial) && shelf[serial].bundle != nullptr;
-  }
-
-  // Removes an attempt's entries and adds them to `to`, the newest first. Each still holds its frame.
+  // Removes the entries of an attempt that the shelf contains, and adds them to `to`, the newest first. Each still
+  // holds its frame.
   void take(Shelf& shelf, Serial serial, std::vector<Entry>& to) {
-    if (!has(shelf, serial)) return;
-    to.push_back(std::exchange(shelf[serial], {}));
+    if (shelf[serial].frame == lost) return;
+    to.push_back(shelf[serial]);
+    shelf.erase(serial);
     while (const uint32_t earlier = to.back().earlier) {
       to.push_back(earlier_[earlier]);
       free_earlier_.push_back(earlier);

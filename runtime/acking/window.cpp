@@ -1,5 +1,7 @@
 #include "runtime/acking/window.hpp"
 
+#include <ranges>
+
 namespace stormlite {
 
 void Window::add_block(size_t size) {
@@ -9,6 +11,13 @@ void Window::add_block(size_t size) {
   block_bytes_ += size;
   free_ = blocks_.back().bytes.get();
   block_end_ = free_ + size;
+}
+
+uint64_t Window::run_of(Serial serial) const {
+  const auto runs = std::views::iota(runs_.first(), runs_.end());
+  const auto has_begun = [&](uint64_t run) { return runs_[run].first_serial <= serial; };
+  const auto begun = static_cast<uint64_t>(std::ranges::partition_point(runs, has_begun) - runs.begin());
+  return runs_.first() + std::max<uint64_t>(begun, 1) - 1;
 }
 
 void Window::start_run(MessageNumber number, Instant now) {
@@ -47,8 +56,8 @@ void Window::bury(MessageNumber number) {
 
 void Window::drop_below(MessageNumber number) {
   messages_.drop_below(number);
-  while (!runs_.empty() && runs_.front().first_number + (end_of(runs_.begin()) - runs_.front().first_serial) <= first())
-    runs_.pop_front();
+  const auto end_number = [&](uint64_t run) { return runs_[run].first_number + end_of(run) - runs_[run].first_serial; };
+  while (!runs_.empty() && end_number(runs_.first()) <= first()) runs_.drop_below(runs_.first() + 1);
   if (runs_.empty()) run_time_ = never;
 
   // The last block stays while it has room, unless it was made for one huge message.
@@ -61,7 +70,7 @@ void Window::drop_below(MessageNumber number) {
 
 Serial Window::lowest_possible_winner() const {
   if (runs_.empty()) return next_serial_;
-  const Run& oldest = runs_.front();
+  const Run& oldest = runs_[runs_.first()];
   return oldest.first_serial + (std::max(first(), oldest.first_number) - oldest.first_number);
 }
 

@@ -110,21 +110,23 @@ class Window {
   bool is_current(MessageNumber number, Serial serial) const {
     return number >= first() && state(number) == State::flying && messages_[number].serial == serial;
   }
-  Serial end_of(std::deque<Run>::const_iterator run) const {
-    return ++run == runs_.end() ? next_serial_ : run->first_serial;
-  }
+  Serial end_of(uint64_t run) const { return run + 1 == runs_.end() ? next_serial_ : runs_[run + 1].first_serial; }
 
   template <class Visit>
-  void for_each_run(SerialRun serials, Visit&& visit) const {
-    auto run = std::ranges::upper_bound(runs_, serials.first, {}, &Run::first_serial);
-    if (run != runs_.begin()) --run;
-    for (; run != runs_.end() && run->first_serial < serials.end(); ++run) {
-      const Serial from = std::max(serials.first, run->first_serial);
-      const Serial to = std::min(serials.end(), end_of(run));
-      if (from < to) visit(SerialRun{from, to - from}, run->first_number + (from - run->first_serial), run->launched);
+  void for_each_run(SerialRun serials, Visit&& visit) {
+    if (!runs_.contains(recent_run_) || serials.first < runs_[recent_run_].first_serial ||
+        serials.first >= end_of(recent_run_))
+      recent_run_ = run_of(serials.first);
+    for (uint64_t index = recent_run_; index < runs_.end() && runs_[index].first_serial < serials.end(); ++index) {
+      const Run run = runs_[index];
+      const Serial from = std::max(serials.first, run.first_serial);
+      const Serial to = std::min(serials.end(), end_of(index));
+      if (from < to) visit(SerialRun{from, to - from}, run.first_number + (from - run.first_serial), run.launched);
     }
   }
 
+  // The run that has this attempt, or the oldest if that is gone.
+  uint64_t run_of(Serial serial) const;
   void add_block(size_t size);
   void start_run(MessageNumber number, Instant now);
   void drop_below(MessageNumber number);
@@ -133,7 +135,8 @@ class Window {
   size_t flying_ = 0;
   size_t undecided_ = 0;
 
-  std::deque<Run> runs_;
+  SlidingArray<Run> runs_;
+  uint64_t recent_run_ = 0;
   Serial next_serial_ = 0;
   MessageNumber next_in_run_ = 0;
   Instant run_time_ = never;

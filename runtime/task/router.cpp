@@ -75,7 +75,7 @@ Router::Channel* Router::direct_channel(StreamId stream, TaskId to) const {
 // Moves on to the next receiver with credit, or else simply to the next. In a large burst, a turn lasts for many
 // tuples, so that their acks form runs; but never for more than a small part of a receiver's share, as it may be slow.
 Router::Channel& Router::take_turn(Route& route) const {
-  constexpr size_t turns_in_a_burst = 8;
+  constexpr size_t turns_in_a_burst = 4;
   const size_t tasks = route.channels.size();
   for (size_t tries = 0; tries <= tasks; ++tries) {
     if (++route.turn >= tasks) {

@@ -12,13 +12,15 @@ namespace {
 using namespace std::chrono_literals;
 using Step = report::TraceStep::Kind;
 
-constexpr size_t default_max_pending = 32768;
 // How many messages a source may run ahead of its oldest undecided one.
 constexpr size_t longest_span = size_t{1} << 18;
 // The most messages that an outage draws in as probes.
 constexpr size_t most_probes = 65536;
 constexpr size_t undecided_worth_draining = 4096;
 constexpr Duration longest_drain = 25ms;
+
+// Enough for each task to get large batches.
+size_t default_max_pending(const TaskPlan& source) { return 4096 * std::clamp<size_t>(source.reach.size(), 8, 32); }
 
 }  // namespace
 
@@ -27,7 +29,7 @@ Source::Source(Task& task, const Inheritance& inheritance, const command::Begin&
       board_(task.board.source),
       tracked_(task.settings().ackers > 0 && !task.plan.reach.empty()),
       replays_itself_(task.plan.has_role(Role::replaying_spout)),
-      max_pending_(task.settings().max_pending.value_or(default_max_pending)),
+      max_pending_(task.settings().max_pending.value_or(default_max_pending(task.plan))),
       router_(task),
       window_(inheritance.sources.empty() ? 0 : inheritance.sources.front().first),
       verdicts_(task, window_),

@@ -81,12 +81,16 @@ bool Stager::apply_decided() {
 
 bool Stager::follow(Feed& feed) {
   while (!feed.marker) {
-    for (; feed.winners.count > 0; ++feed.winners.first, --feed.winners.count, ++feed.next.number) {
-      if (!Staging::has(feed.shelf, feed.winners.first)) continue;
+    const Serial end = feed.winners.end();
+    for (Serial serial = feed.winners.first;; ++serial) {
+      serial = feed.shelf.next(serial, end);
+      feed.next.number += serial - feed.winners.first;
+      feed.winners = {serial, end - serial};
+      if (serial == end) break;
       // A checkpoint must not wait for room: the room may be waiting for the checkpoint.
       if (feed.markers_ahead > 0 ? task_.should_yield() : !may_apply()) return false;
       feed.next.place = {feed.place_prefix, feed.next.number + feed.place_offset};
-      staging_.take(feed.shelf, feed.winners.first, message_);
+      staging_.take(feed.shelf, serial, message_);
       for (; !message_.empty(); message_.pop_back()) apply_bundle(message_.back(), feed.next);
     }
     while (!feed.frames.empty() && feed.unread.done()) {
