@@ -7,6 +7,7 @@ import sys
 import traceback
 from pathlib import Path
 
+import chart
 from measure import Bench
 
 TOPICS = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
@@ -18,6 +19,7 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="small inputs, once each: a check, not a measurement")
     parser.add_argument("--repeats", type=int, help="trials for each median (default: 5)")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every sample to FILE")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the topic peers, as SVG or PNG")
     arguments = parser.parse_args()
     if unknown := set(arguments.topics) - set(TOPICS):
         parser.error(f"no topic {', '.join(unknown)}; there are {', '.join(TOPICS)}")
@@ -37,6 +39,8 @@ def main() -> int:
             failed.append(bench.topic)
     if arguments.json:
         arguments.json.write_text(json.dumps(bench.results, indent=1) + "\n")
+    if arguments.chart:
+        chart.draw(bench.results, arguments.chart)
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0
