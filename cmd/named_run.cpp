@@ -37,6 +37,19 @@ bool has_reached_end(const Status& status) {
   return Store::exists(store) && Store(store).manifest().finished;
 }
 
+void print_dead_letter_hint(const Status& status) {
+  constexpr size_t longest_cause = 200;
+  const std::filesystem::path store = RunFolder(status.name).store_file();
+  // A run may have failed because its store cannot be read.
+  if (status.state != "failed" && Store::exists(store))
+    for (const StoredDeadLetter& oldest : Store(store).dead_letters({}, 1)) {
+      const std::string& error = oldest.letter.error;
+      const Line line{"The first dead letter is from " + oldest.letter.bolt + ": " + error.substr(0, error.find('\n'))};
+      print_note(render(line, stderr, longest_cause));
+    }
+  print_note(fmt::format("`stormlite dead-letters {}` lists them.", status.name));
+}
+
 // Whoever runs it in the foreground may never look at the events.
 void print_notices(const Status& status) {
   constexpr size_t most_shown = 5;
@@ -81,7 +94,7 @@ Exit report_end(const Status& status) {
   print_lines({{status.name + " ", state_of(status), failed_to_start ? "" : rest}}, stderr);
   if (!status.error.empty()) print_note(status.error);
   if (status.started_at > 0) print_notices(status);
-  if (status.dead_letters > 0) print_note(fmt::format("`stormlite dead-letters {}` lists them.", status.name));
+  if (status.dead_letters > 0) print_dead_letter_hint(status);
   if (status.checkpoint && !failed_to_start && !has_reached_end(status)) print_note("Start it again to resume.");
   return exit_code_of(status);
 }

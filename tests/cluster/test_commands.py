@@ -258,6 +258,11 @@ def test_the_summary_tells_of_this_run_s_notices(cluster):
     assert "passed over" not in cluster.run(topology).stderr
 
 
+def test_the_summary_gives_the_cause_of_the_first_dead_letter(cluster):
+    run = cluster.run(pipeline(sequence(3), picky={"type": "fault", "reject_rate": 1}), expect=3)
+    assert f"The first dead letter is from picky:0: {run.dead_letters()[0]['error']}\n" in run.stderr
+
+
 def test_run_says_what_holds_it_up_also_when_nobody_watches(cluster):
     cluster.env["no_proxy"] = "*"
     with socket.socket() as never_listens:
