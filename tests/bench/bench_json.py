@@ -83,12 +83,12 @@ def time_json(
     settings: Json | None = None,
     kind: str = "jsonl",
     parser: Json | None = None,
-    tasks: int = 1,
+    tasks: int = 2,
 ) -> Figures:
-    """The spout takes the fields, or it sends whole lines to a `parser` that does."""
+    """The spout takes the fields, or it sends whole lines to a `parser` that does. Flink too parses in two tasks."""
     log, count, answer = web_log(bench, kind)
     timed = {"time": "time"} if kind == "log" else {"time": "ts", "time_format": "unix_ms"}
-    bolts: dict[str, Json] = {"fields": parser} if parser else {}
+    bolts: dict[str, Json] = {"fields": parser | {"parallelism": tasks}} if parser else {}
     bolts |= {
         "errors": {"type": "filter", "where": "status >= 400"},
         "counts": {"type": "window", "by": ["path"], "size": "10s", **timed},
@@ -107,8 +107,8 @@ def time_json(
 
 def run(bench: Bench) -> None:
     time_json(bench, "stormlite")
-    time_json(bench, "stormlite, workers: 1", {"workers": 1})
-    time_json(bench, "stormlite, two spout tasks", tasks=2)
+    time_json(bench, "stormlite, workers: 1", {"workers": 1}, tasks=1)
+    time_json(bench, "stormlite, one spout task", tasks=1)
     time_json(bench, "stormlite, through the json bolt", parser={"type": "json", **FIELDS})
     time_json(bench, "stormlite, members in random order", kind="shuffled.jsonl")
     preset = {"type": "regex", "preset": "nginx", "outputs": ["time", "path", "status"]}

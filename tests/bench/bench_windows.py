@@ -30,7 +30,7 @@ CASES: dict[str, tuple[int, Json]] = {
     "by count, 1,000 by 100": (10, SUMS | {"type": "window", "size": 1000, "slide": 100}),
     "sessions of one record": (100_000, WINDOW | {"gap": "10s"}),
     "dedupe, 100,000 keys held": (10**9, TIMED | {"type": "dedupe", "within": "50s"}),
-    "join, 100,000 keys held": (10**9, TIMED | {"type": "join", "within": "100s"}),
+    "join, 100,000 keys held": (10**9, TIMED | {"type": "join", "within": "30s"}),
 }
 EXPIRING = ("sliding, 10 s by 1 s", "sessions of one record", "dedupe, 100,000 keys held", "join, 100,000 keys held")
 
@@ -72,5 +72,5 @@ def run(bench: Bench) -> None:
     }
     bench.ratio("speed of sliding, 1 h / tumbling", figures["sliding, 1 h by 1 s"], figures["tumbling, 1 s"])
     for label in EXPIRING:
-        for records in (count * 2 // 5, count * 4):
+        for records in (count // 5, count * 2):
             bench.measure(f"{label}, {records:,}", partial(peak_memory, label, records), repeats=1)
