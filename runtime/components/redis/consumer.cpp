@@ -17,7 +17,7 @@ constexpr Duration time_to_reconnect = 3s;
 // Holds what a consumer had fetched but not emitted when it stopped. Its entries are marked as idle for a month.
 constexpr std::string_view released = "stormlite:released";
 constexpr std::string_view month_ms = "2592000000";
-constexpr size_t ids_per_release = 1000;
+constexpr size_t ids_per_command = 1000;
 
 // XINFO's answers are lists of names and values.
 Value info_field(Value info, std::string_view name) {
@@ -101,7 +101,7 @@ Consumer::Claim Consumer::claim(const Census::Absentee& absentee, size_t count) 
 
 void Consumer::release_all_but(const IdSet& kept) {
   for (std::string from = "-";;) {
-    std::vector<std::string> ids = pending_ids(me_.name, from, ids_per_release);
+    std::vector<std::string> ids = pending_ids(me_.name, from, ids_per_command);
     if (ids.empty()) return;
     from = "(" + ids.back();
     std::erase_if(ids, [&](const std::string& id) { return kept.contains(EntryId::parse(id)); });
@@ -109,16 +109,26 @@ void Consumer::release_all_but(const IdSet& kept) {
   }
 }
 
+// In several commands, so that Redis works on one while the next is encoded, and serves others in between.
 void Consumer::acknowledge(const IdRuns& ids) {
-  size_t count = 0;
-  for (const IdRun& run : ids) count += run.count;
-  commands_.clear();
-  commands_.add({"XACK", me_.stream, me_.group}, count);
+  size_t left = 0;
+  for (const IdRun& run : ids) left += run.count;
+  size_t room = 0;
+  size_t sent = 0;
   Buffer text;
-  for (const auto& [first, length] : ids)
-    for (uint64_t i = 0; i < length; ++i) commands_.argument(EntryId{first.time, first.sequence + i}.format(text));
-  connection_.send(commands_);
-  connection_.receive();
+  for (const auto& [first, length] : ids) {
+    for (uint64_t i = 0; i < length; ++i, --left) {
+      if (room == 0) {
+        commands_.clear();
+        commands_.add({"XACK", me_.stream, me_.group}, room = std::min(left, ids_per_command));
+      }
+      commands_.argument(EntryId{first.time, first.sequence + i}.format(text));
+      if (--room > 0) continue;
+      connection_.send(commands_);
+      ++sent;
+    }
+  }
+  for (; sent > 0; --sent) connection_.receive();
 }
 
 std::optional<Census::Absentee> Consumer::judge(std::string_view consumer, milliseconds idle) const {

@@ -15,7 +15,7 @@ constexpr size_t max_ready_pages = 3;
 constexpr size_t first_page_size = 16;
 constexpr size_t largest_page_size = 2048;
 constexpr size_t page_bytes = size_t{1} << 20;
-constexpr uint64_t ids_per_acknowledgement = 8192;
+constexpr uint64_t ids_per_acknowledgement = 65536;
 
 }  // namespace
 
