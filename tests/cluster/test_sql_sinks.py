@@ -175,7 +175,9 @@ def test_empty_csv_cells_are_null_where_postgres_has_no_empty_value(cluster, pos
     postgres.execute("CREATE TABLE t (id int UNIQUE, total numeric, day date, ref uuid, note text)")
     cluster.write("in.csv", "ID,total,day,ref,note\n1,,,,\n,2.5,,,no key\n")
     source = {"type": "file", "path": "in.csv", "format": "csv"}
-    assert 'column "ID" does not exist' in cluster.run(pipeline(source, out=sink(postgres)), expect=1).stderr
+    refusal = cluster.run(pipeline(source, out=sink(postgres)), expect=1).stderr
+    assert '"ID" does not exist' in refusal
+    assert "letter case" in refusal
     source["outputs"] = ["id", "total", "day", "ref", "note"]
     run = cluster.run(pipeline(source, out=sink(postgres, key=["id"])), expect=3)
     assert postgres.query("SELECT * FROM t") == [(1, None, None, None, "")]

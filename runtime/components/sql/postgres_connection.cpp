@@ -74,6 +74,7 @@ Result checked(const PGconn* connection, PGresult* answer) {
   if (is_of({"22", "23", "54", "P0"})) throw BadRow(message);
   // The connection, a read-only standby, a deadlock, no room, a lock, a shutdown, or the server's own system.
   if (is_of({"08", "25", "40", "53", "55", "57", "58"})) throw Unavailable(message);
+  if (is_of({"42703"})) message += " (a field goes to the column of its name, in the same letter case)";
   throw Fatal(message);
 }
 
