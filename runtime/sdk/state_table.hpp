@@ -179,12 +179,17 @@ class StateTable final : public StateTableBase {
     return entry;
   }
 
-  [[gnu::noinline]] Entry& add(TupleView key) {
+  Entry& fill_slot(TupleView key) {
     if (free_.empty()) free_.push_back(&slots_.emplace_back());
     Entry& entry = *free_.back();
     free_.pop_back();
     entry.key_.assign(key.encoded().data(), key.encoded().size());
     entry.live_ = true;
+    return entry;
+  }
+
+  [[gnu::noinline]] Entry& add(TupleView key) {
+    Entry& entry = fill_slot(key);
     index_.insert(&entry);
     return entry;
   }
@@ -201,18 +206,11 @@ class StateTable final : public StateTableBase {
 
   void reserve(size_t keys) override { index_.reserve(keys); }
 
-  Entry& restore(const Hashed& key, T value) {
-    const auto found = index_.find(key);
-    Entry& entry = found == index_.end() ? add(key.key) : **found;
-    entry.value_ = std::move(value);
-    entry.logged_ = true;
-    return entry;
-  }
-
-  // A batch at a time, so that the cache misses overlap.
+  // A batch at a time, so that the cache misses overlap. A run has no key twice.
   size_t restore_run(Reader& entries) override {
     constexpr size_t batch_size = 64;
     std::vector<std::pair<Hashed, T>> batch;
+    std::vector<Entry*> added;
     for (size_t restored = 0;; restored += batch.size()) {
       for (batch.clear(); batch.size() < batch_size && !entries.done();) {
         Reader ahead = entries;
@@ -223,12 +221,23 @@ class StateTable final : public StateTableBase {
       }
       if (batch.empty()) return restored;
       for (const auto& [key, value] : batch) index_.find(Prefetch{key.hash});
-      for (auto& [key, value] : batch) restore(key, std::move(value));
+      for (auto& [key, value] : batch) {
+        const auto found = index_.find(key);
+        Entry& entry = found != index_.end() ? **found : *added.emplace_back(&fill_slot(key.key));
+        entry.value_ = std::move(value);
+        entry.logged_ = true;
+      }
+      // Hashing a key that was just written would wait for the last insertion's cache miss.
+      for (Entry* entry : added) index_.insert(entry);
+      added.clear();
     }
   }
 
   void adopt(TupleView key, Reader& value) override {
-    mark(restore({key, hash_bytes(key.encoded())}, unpack<T>(value)));
+    const auto found = index_.find(key);
+    Entry& entry = mark(found == index_.end() ? add(key) : **found);
+    entry.value_ = unpack<T>(value);
+    entry.logged_ = true;
   }
 
   void restore_erasure(TupleView key) override {
