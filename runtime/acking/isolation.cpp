@@ -122,7 +122,9 @@ bool Isolation::is_condemned(MessageNumber number) const {
 
 Duration Isolation::pause_for(MessageNumber number) const {
   const Case& failed = cases_.at(number);
-  if (!seems_guilty(failed)) return back_off(failed.attempts);
+  if (!has_witness(failed) || is_in_doubt(failed)) return back_off(failed.attempts);
+  // The failures of whole batches that led up to it are no reason to be slow now.
+  if (!seems_guilty(failed)) return back_off(failed.strikes);
   // Uneven, so that the trials cannot keep step with an outage that comes and goes.
   return quick_trial / 2 + quick_trial * (failed.attempts * 7 % 17) / 16;
 }
