@@ -208,18 +208,19 @@ class StateTable final : public StateTableBase {
 
   // A batch at a time, so that the cache misses overlap. A run has no key twice.
   size_t restore_run(Reader& entries) override {
-    constexpr size_t batch_size = 64;
-    std::vector<std::pair<Hashed, T>> batch;
+    std::array<std::pair<Hashed, T>, 64> room{};
     std::vector<Entry*> added;
-    for (size_t restored = 0;; restored += batch.size()) {
-      for (batch.clear(); batch.size() < batch_size && !entries.done();) {
+    for (size_t restored = 0, taken = 0;; restored += taken) {
+      for (taken = 0; taken < room.size() && !entries.done(); ++taken) {
         Reader ahead = entries;
         const Value key = Value::decode(ahead);
         if (!key.is(Type::list)) break;
-        batch.emplace_back(Hashed{key.items(), hash_bytes(key.content())}, unpack<T>(ahead));
+        room[taken].first = {key.items(), hash_bytes(key.content())};
+        room[taken].second = unpack<T>(ahead);
         entries = ahead;
       }
-      if (batch.empty()) return restored;
+      if (taken == 0) return restored;
+      const std::span batch(room.data(), taken);
       for (const auto& [key, value] : batch) index_.find(Prefetch{key.hash});
       for (auto& [key, value] : batch) {
         const auto found = index_.find(key);
