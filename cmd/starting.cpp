@@ -13,9 +13,21 @@
 namespace stormlite {
 namespace {
 
-StartRequest request_from(const Arguments& arguments) {
+Start checked_start(const Topology& topology, const RunFolder& folder, const Arguments& arguments) {
   const std::vector<std::string> reset = arguments.texts("--reset");
-  return {.fresh = arguments.has("--fresh"), .reset = {reset.begin(), reset.end()}};
+  Start start(topology, folder, {.fresh = arguments.has("--fresh"), .reset = {reset.begin(), reset.end()}});
+  for (const ComponentPlan& component : topology.components) {
+    if (!has_resume_check(*component.type)) continue;
+    Resumption resumption{component.options, folder.data_folder(component.name)};
+    for (const SavedTask& task : start.kept_state(component.name))
+      resumption.saved_states.push_back(unpacked<SavedState>(task.state).component);
+    try {
+      if (!resumption.saved_states.empty()) check_resumption(*component.type, resumption);
+    } catch (const Error& objection) {
+      throw Refused(topology.redact(component.name + ": " + objection.what()));
+    }
+  }
+  return start;
 }
 
 }  // namespace
@@ -46,16 +58,7 @@ bool uses_type(const Topology& topology, std::string_view component_type) {
 Exit dry_run(const Topology& topology, const Arguments& arguments) {
   const RunFolder folder(topology.name);
   if (folder.was_started() && is_running(folder)) print_note(topology.name + " is running. If it were stopped now:");
-  const auto check = [&](const ComponentPlan& component, const std::vector<SavedTask>& tasks) {
-    Resumption resumption{component.options, folder.data_folder(component.name)};
-    for (const SavedTask& task : tasks) resumption.saved_states.push_back(unpacked<SavedState>(task.state).component);
-    try {
-      check_resumption(*component.type, resumption);
-    } catch (const Error& objection) {
-      throw Error(topology.redact(component.name + ": " + objection.what()));
-    }
-  };
-  for (const std::string& line : Start(topology, folder, request_from(arguments)).describe(check)) print_result(line);
+  for (const std::string& line : checked_start(topology, folder, arguments).describe()) print_result(line);
   return Exit::success;
 }
 
@@ -63,7 +66,7 @@ ReadyRun::ReadyRun(const Topology& topology, const Arguments& arguments)
     : topology_(topology),
       folder_(topology.name),
       lock_(take_name(folder_)),
-      store_(Start(topology, folder_, request_from(arguments)).carry_out(print_note)) {}
+      store_(checked_start(topology, folder_, arguments).carry_out(print_note)) {}
 
 Launch ReadyRun::launch(int input_fd, int results_fd) {
   return {.topology = topology_,

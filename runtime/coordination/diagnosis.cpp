@@ -91,7 +91,10 @@ class Examination {
       const bool is_notable = busy(busiest) >= notable;
       return {Weight::input, input_of(spout) + (is_notable ? "; " + the_busiest(busiest) : "")};
     }
-    if (busy(busiest) < notable && holdup == Holdup::none) return {Weight::none, "nothing holds it back"};
+    if (busy(busiest) < notable && holdup == Holdup::none) {
+      if (*source.pending == 0) return {Weight::none, "nothing holds it back"};
+      return waiting(spout, fmt::format("{} is waiting for its last messages to be decided", spout.name));
+    }
     return {Weight::limit, "no one task holds it back; " + the_busiest(busiest)};
   }
 

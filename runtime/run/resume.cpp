@@ -33,7 +33,9 @@ std::optional<std::string> misfit(const ComponentRecord& record, const Component
   if (before.role != now.role) return "it has become another kind of component";
   if (before.keys != now.keys)
     return fmt::format("its keys have changed from {} to {}", listed(before.keys), listed(now.keys));
-  if (const auto option = changed_option(before, now)) return fmt::format("its \"{}\" has changed", *option);
+  if (const auto option = changed_option(before, now))
+    return *option == "inputs" ? "the fields of its inputs have changed"
+                               : fmt::format("its \"{}\" has changed", *option);
   if (before.fields != now.fields) return "the streams or fields that it emits have changed";
   if (before.sources != now.sources)
     return fmt::format("its state came from {}, and it now reads from {}", listed(before.sources), listed(now.sources));

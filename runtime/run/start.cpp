@@ -39,11 +39,14 @@ std::string Start::headline() const {
 
 bool Start::loses(const StoredDeadLetter& stored) const { return !plan_.kept.contains(stored.letter.component); }
 
-std::vector<std::string> Start::describe(const Check& check) const {
+std::vector<SavedTask> Start::kept_state(const std::string& component) const {
+  return plan_.kept.contains(component) ? store_->load(component) : std::vector<SavedTask>();
+}
+
+std::vector<std::string> Start::describe() const {
   std::vector<std::string> lines = {headline()};
   const auto& saved = earlier_.manifest.components;
-  for (const ComponentPlan& component : topology_.components)
-    if (plan_.kept.contains(component.name)) check(component, store_->load(component.name));
+  for (const ComponentPlan& component : topology_.components) kept_state(component.name);
   for (const auto& [name, record] : saved)
     lines.push_back(fmt::format("  {} {} its state", name, plan_.kept.contains(name) ? "keeps" : "loses"));
   for (const ComponentPlan& component : topology_.components)

@@ -12,10 +12,10 @@ class Start {
   // Throws Refused if the start would be wrong, and Error if the store is damaged and --fresh was not given.
   Start(const Topology& topology, const RunFolder& folder, StartRequest request);
 
-  // For --dry-run: what would be kept and what would go, a line each. It verifies every part that would be kept, and
-  // shows it to `check`.
-  using Check = std::function<void(const ComponentPlan&, const std::vector<SavedTask>&)>;
-  std::vector<std::string> describe(const Check& check) const;
+  // For --dry-run: what would be kept and what would go, a line each. It verifies every part that would be kept.
+  std::vector<std::string> describe() const;
+  // What the component would resume from; nothing if it would start anew.
+  std::vector<SavedTask> kept_state(const std::string& component) const;
 
   // The caller has held the run's lock since before the constructor. `tell` hears what the user should know.
   Store carry_out(const std::function<void(std::string_view)>& tell) &&;

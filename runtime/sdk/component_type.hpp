@@ -68,6 +68,7 @@ struct ComponentType {
   std::function<Shape(const Proposal&)> describe;
   // Returns the Spout, Bolt or CommittingBolt that the shape's role promised.
   std::function<std::unique_ptr<Component>(Context&)> create;
+  bool emits_directly = false;  // it can name the task that gets a tuple
 };
 
 template <class Concrete>

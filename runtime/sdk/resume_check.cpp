@@ -14,9 +14,10 @@ ResumeCheck::ResumeCheck(Section section, std::string type, void (*check)(const 
   resume_checks()[{section, std::move(type)}] = check;
 }
 
+bool has_resume_check(const ComponentType& type) { return resume_checks().contains({type.section, type.name}); }
+
 void check_resumption(const ComponentType& type, const Resumption& resumption) {
-  if (const auto found = resume_checks().find({type.section, type.name}); found != resume_checks().end())
-    found->second(resumption);
+  resume_checks().at({type.section, type.name})(resumption);
 }
 
 }  // namespace stormlite

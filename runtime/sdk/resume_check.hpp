@@ -1,4 +1,4 @@
-// For --dry-run: what a component's constructor would object to in the files that it resumes with.
+// Before anything starts: what a component's constructor would object to in the files that it resumes with.
 #pragma once
 
 #include "runtime/sdk/component_type.hpp"
@@ -16,6 +16,7 @@ struct ResumeCheck {
   ResumeCheck(Section section, std::string type, void (*check)(const Resumption&));
 };
 
+bool has_resume_check(const ComponentType& type);
 void check_resumption(const ComponentType& type, const Resumption& resumption);
 
 }  // namespace stormlite

@@ -72,15 +72,16 @@ Router::Channel* Router::direct_channel(StreamId stream, TaskId to) const {
   return nullptr;
 }
 
-// Moves on to the next receiver with credit, or else simply to the next. In a large burst, a turn lasts for many
-// tuples, so that their acks form runs; but never for more than a small part of a receiver's share, as it may be slow.
+// Moves on to the next receiver with credit, or else simply to the next. In a large burst, a turn lasts for several
+// tuples, so that their acks form runs; but only for a few, as neighbouring tuples may all be slow ones.
 Router::Channel& Router::take_turn(Route& route) const {
-  constexpr size_t turns_in_a_burst = 4;
+  constexpr size_t large_share = 64;
+  constexpr size_t long_stint = 15;
   const size_t tasks = route.channels.size();
   for (size_t tries = 0; tries <= tasks; ++tries) {
     if (++route.turn >= tasks) {
       route.turn = 0;
-      route.stint_in_round = emitted_ / (turns_in_a_burst * tasks);
+      route.stint_in_round = emitted_ >= large_share * tasks ? long_stint : 0;
     }
     route.current = route.channels[route.turn];
     if (!route.current->full) {

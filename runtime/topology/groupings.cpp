@@ -101,6 +101,11 @@ void check_direct_streams(const Drafts& drafts, Mistakes& mistakes) {
     for (size_t index = 0; index < bolt.plan.inputs.size(); ++index) {
       const InputPlan& input = bolt.plan.inputs[index];
       const bool direct = input.grouping == Grouping::direct;
+      const std::optional<size_t> from = bolt.inputs[index].from;
+      if (const ComponentType* type = from ? drafts[*from].plan.type : nullptr; direct && type && !type->emits_directly)
+        mistakes.add(bolt.inputs[index].place_of("grouping"),
+                     fmt::format(R"({} never names a task, as the grouping "direct" needs; use "fields" or "shuffle")",
+                                 drafts[*from].title()));
       const auto [other, other_direct] =
           first_readers.try_emplace({input.from, input.stream}, &bolt, direct).first->second;
       if (direct != other_direct)

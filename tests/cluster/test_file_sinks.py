@@ -135,7 +135,7 @@ def test_resuming_refuses_a_file_that_was_changed(cluster, change, cause):
     run.stop()
     original = cluster.read("out")
     cluster.write("out", change(original))
-    assert cause in cluster.cli("run", topology, expect=1).stderr
+    assert cause in cluster.cli("run", topology, expect=2).stderr
     assert cluster.read("out") == change(original)
 
     cluster.write("out", original)

@@ -84,7 +84,7 @@ def test_resuming_on_a_replaced_input_is_refused(cluster):
     run.until_acked(1)
     run.stop()
     cluster.write("in.txt", "new\n" * 10_000)
-    assert "in.txt has been replaced" in cluster.run(copy(path="in.txt"), expect=1).stderr
+    assert "in.txt has been replaced" in cluster.run(copy(path="in.txt"), expect=2).stderr
     cluster.run(copy(path="in.txt"), "--fresh")
     assert cluster.read("out.txt") == "new\n" * 10_000
 

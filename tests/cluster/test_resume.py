@@ -293,7 +293,7 @@ def test_fresh_spares_a_file_that_is_no_longer_what_the_topology_wrote(cluster, 
         run.stop() if ending == "stop" else run.kill_supervisor()
     TAMPERING[change](cluster.folder / "out.jsonl")
     theirs = cluster.read("out.jsonl")
-    cluster.submit(topology, expect=1)
+    cluster.submit(topology, expect=2)
     for arguments in (["--fresh"], ["--reset", "out"], ["--fresh", "--dry-run"]):
         assert "has been changed or replaced" in cluster.submit(topology, *arguments, expect=2).stderr
     assert cluster.read("out.jsonl") == theirs
@@ -308,8 +308,8 @@ def test_a_dry_run_objects_to_a_changed_file_as_the_start_does(cluster, name):
     run.stop()
     assert "resumes from checkpoint" in cluster.submit(topology, "--dry-run").stdout
     cluster.write(name, "other\n")
-    objection = cluster.submit(topology, "--dry-run", expect=1).stderr
-    assert re.search(f"{name} has .*--fresh", objection)[0] in cluster.submit(topology, expect=1).stderr
+    objection = cluster.submit(topology, "--dry-run", expect=2).stderr
+    assert re.search(f"{name} has .*--fresh", objection)[0] in cluster.submit(topology, expect=2).stderr
 
 
 def test_reset_after_a_finished_run_says_that_everything_starts_again(cluster):

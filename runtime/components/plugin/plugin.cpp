@@ -74,6 +74,7 @@ ComponentType plugin_type(Section section) {
             return shape;
           },
       .create = [section](Context& context) { return load_plugin(section, context.info().options).create(context); },
+      .emits_directly = true,
   };
 }
 

@@ -125,6 +125,7 @@ const Registration python_spout({
     }),
     .describe = describe_spout,
     .create = make_spout,
+    .emits_directly = true,
 });
 
 const Registration python_bolt({
@@ -142,6 +143,7 @@ const Registration python_bolt({
     }),
     .describe = describe_bolt,
     .create = make_bolt,
+    .emits_directly = true,
 });
 
 }  // namespace

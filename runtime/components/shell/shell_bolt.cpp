@@ -189,6 +189,7 @@ const Registration bolt_registration({
           return Shape{.streams = checked_streams(proposal), .tick = tick_of(proposal.options)};
         },
     .create = construct<ShellBolt>,
+    .emits_directly = true,
 });
 
 }  // namespace

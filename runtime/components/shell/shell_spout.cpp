@@ -156,6 +156,7 @@ const Registration spout_registration({
                        .inexact_reason = "what it sends again after its own death counts again"};
         },
     .create = construct<ShellSpout>,
+    .emits_directly = true,
 });
 
 }  // namespace

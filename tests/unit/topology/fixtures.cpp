@@ -15,6 +15,7 @@ const Registration source({
           if (proposal.options.has("path")) shape.reads = {proposal.options.text("path")};
           return shape;
         },
+    .emits_directly = true,
 });
 
 const Registration pass({

@@ -212,6 +212,9 @@ TEST_CASE("groupings") {
   check_refused(with_bolts(R"("a": {"type": "pass", "inputs": ["s"]},
       "b": {"type": "pass", "inputs": [{"from": "s", "grouping": "direct"}]})"),
                 "direct for all or for none");
+  check_refused(with_bolts(R"("a": {"type": "pass", "inputs": ["s"]},
+      "b": {"type": "pass", "inputs": [{"from": "a", "grouping": "direct"}]})"),
+                "never names a task");
 }
 
 TEST_CASE("a keyed bolt is grouped by its keys") {
