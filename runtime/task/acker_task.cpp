@@ -9,9 +9,6 @@
 namespace stormlite {
 namespace {
 
-// Far beyond what any source has in flight. It keeps a damaged root id from costing gigabytes.
-constexpr Serial furthest_lead = Serial{1} << 26;
-
 class AckerTask final : public Task {
  public:
   AckerTask(const Site& where, const TaskPlan& what, bool rejoining) : Task(where, what), ledgers_(max_tasks + 1) {
@@ -48,8 +45,7 @@ class AckerTask final : public Task {
   void update(const FrameHeader& header, RootId first, uint64_t count, Edges edges) {
     Ledger& ledger = ledger_of(source_of(first));
     const SerialRun attempts{serial_of(first), count};
-    if (attempts.end() > *site.board[source_of(first)].source.next_serial + furthest_lead)
-      throw_malformed("a root names no attempt");
+    require_below(site.serial_bound(source_of(first)), attempts);
     header.kind == FrameKind::opens ? ledger.open(attempts, edges) : ledger.update(attempts, edges);
   }
 

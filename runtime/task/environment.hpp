@@ -13,6 +13,7 @@ struct RunInfo {
   std::map<std::string, std::filesystem::path> data_folders;  // by component
   int input_fd = -1;
   int results_fd = -1;
+  Serial furthest_lead = Serial{1} << 26;  // of a source's frames over its board; far beyond what any has in flight
 };
 
 class Environment {
@@ -52,6 +53,15 @@ struct Site {
   Board& board;
   Environment& environment;
   Post& post;
+
+  // No sound frame names a later attempt of this source.
+  Serial serial_bound(TaskId source) const { return *board[source].source.next_serial + run.furthest_lead; }
 };
+
+// Serials index arrays, so a damaged one could cost any amount of memory and time.
+inline void require_below(Serial bound, SerialRun attempts) {
+  if (attempts.first > bound || attempts.count > bound - attempts.first) [[unlikely]]
+    throw_malformed("a frame names an attempt that was never made");
+}
 
 }  // namespace stormlite

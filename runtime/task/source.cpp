@@ -58,6 +58,7 @@ void Source::restore(const SavedSource& saved) {
   if (saved.acked > 0) isolation_.note_acks_before_resume();
   board_.dead.add(saved.dead);
   verdicts_.restore(saved.notes, saved.first);
+  const MessageNumber first = window_.end();
   for (Reader messages(saved.messages); !messages.done();) {
     const auto standing = unpack<SavedSource::Standing>(messages);
     const bool dead = standing == SavedSource::Standing::dead;
@@ -69,6 +70,11 @@ void Source::restore(const SavedSource& saved) {
     copy_bytes(window_.add(message.size()), message);
     dead ? window_.bury(window_.end() - 1) : queue(window_.end() - 1);
   }
+  const auto is_beside_its_messages = [&](const VerdictStream::Note& note) {
+    return note.from - saved.first <= window_.end() - first;
+  };
+  if (saved.first >> serial_bits != 0 || !std::ranges::all_of(saved.notes, is_beside_its_messages))
+    throw_malformed("a checkpoint numbers messages that it does not hold");
 }
 
 bool Source::receive(const FrameHeader& header, Frame& frame) {

@@ -15,6 +15,7 @@ Stager::Stager(Task& task, Applier& applier) : task_(task), applier_(applier), a
 Stager::Feed& Stager::feed_of(TaskId source) {
   const auto found = feeds_.find(source);
   if (found == feeds_.end()) throw_malformed("a frame names a source that cannot reach this task");
+  found->second.serial_bound = task_.site.serial_bound(source);
   return found->second;
 }
 
@@ -22,6 +23,7 @@ void Stager::receive_verdicts(TaskId source, Frame frame) {
   Feed& feed = feed_of(source);
   for (Reader verdicts(frame.body()); !verdicts.done();) {
     const auto verdict = verdicts.get<Verdict>();
+    if (verdict.kind <= Verdict::Kind::floor) require_below(feed.serial_bound, verdict.attempts);
     if (verdict.kind == Verdict::Kind::place) verdicts.take(verdict.partition);
     if (verdict.kind == Verdict::Kind::lost) staging_.drop(feed.shelf, verdict.attempts);
     if (verdict.kind == Verdict::Kind::marker || verdict.kind == Verdict::Kind::last_marker) ++feed.markers_ahead;
@@ -45,6 +47,7 @@ void Stager::stage(const Inbox::Arrival& arrival) {
       bundles_.for_each_anchor([&](Anchor anchor) {
         const auto [root, edge] = anchor;
         if (feed == nullptr || feed->next.origin.source != source_of(root)) feed = &feed_of(source_of(root));
+        require_below(feed->serial_bound, {serial_of(root), 1});
         staging_.add(feed->shelf, serial_of(root), tuples.begin(), frame);
         task_.tracer.note(root, report::TraceStep::Kind::receive, edge);
         acks_.ack(root, edge);

@@ -37,6 +37,7 @@ class Stager {
  private:
   struct Feed {
     Staging::Shelf shelf;
+    Serial serial_bound = 0;
     std::deque<Frame> frames;
     Reader unread;  // of the front frame
     SerialRun winners;

@@ -72,7 +72,7 @@ class Document {
     if (text.size() > max_tuple_bytes) [[unlikely]]
       throw Error(fmt::format("a JSON text of {} bytes is over the limit of {}", text.size(), max_tuple_bytes));
     dom::element root;
-    const simdjson::error_code error = parser_.parse(text.data(), text.size()).get(root);
+    const simdjson::error_code error = parser_.parse(text.empty() ? "" : text.data(), text.size()).get(root);
     return error == simdjson::SUCCESS ? root : recover(text, error);
   }
 

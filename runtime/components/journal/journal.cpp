@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <map>
 
 #include <fmt/core.h>
@@ -9,18 +10,30 @@
 
 #include "runtime/tuple/buffer.hpp"
 #include "runtime/tuple/error.hpp"
+#include "runtime/tuple/hash.hpp"
 
 namespace stormlite::journal {
 namespace {
 
 using Magic = std::array<char, 16>;
-constexpr Magic magic{"stormlite-jnl-1"};  // the digit is the format's version
+constexpr Magic magic{"stormlite-jnl-2"};  // the digit is the format's version
 
 struct SegmentHeader {
   Magic magic;
   uint64_t start;
   Input input;
+  uint64_t checksum = 0;
+
+  uint64_t right_checksum() const {
+    return hash_bytes({reinterpret_cast<const char*>(this), offsetof(SegmentHeader, checksum)});
+  }
 };
+
+bool is_sound_header(std::string_view bytes) {
+  if (bytes.size() < sizeof(SegmentHeader)) return false;
+  const auto header = Reader(bytes).get<SegmentHeader>();
+  return header.magic == magic && header.checksum == header.right_checksum();
+}
 
 constexpr uint64_t smallest_segment_bytes = 8 << 20;
 constexpr uint64_t most_segments = 64;  // each is kept open
@@ -38,7 +51,7 @@ Journal::Journal(std::filesystem::path folder, uint64_t limit, uint64_t committe
     File file = File::open(entry.path(), O_RDWR);
     const std::string bytes = file.read_at(0, sizeof(SegmentHeader));
     if (bytes.empty()) continue;  // its writer was killed as it made it, and the next one will make it again
-    if (bytes.size() < sizeof(SegmentHeader) || load<Magic>(bytes.data()) != magic)
+    if (!is_sound_header(bytes))
       throw Error(fmt::format("{} is damaged, or from another version of stormlite; --fresh starts again without it",
                               entry.path().string()));
     const auto header = load<SegmentHeader>(bytes.data());
@@ -71,7 +84,8 @@ void Journal::begin(Input input) {
 }
 
 void Journal::add_segment(const Input& input) {
-  const SegmentHeader header{magic, end_, input};
+  SegmentHeader header{magic, end_, input};
+  header.checksum = header.right_checksum();
   File file = File::open(folder_ / fmt::format("{:016x}.journal", header.start), O_RDWR | O_CREAT);
   file.write({reinterpret_cast<const char*>(&header), sizeof header});
   folder_changed_ = true;

@@ -1,0 +1,43 @@
+// The real tasks of one small topology, each in a worker of its own, with no sockets and no supervisor.
+#pragma once
+
+#include <deque>
+
+#include "runtime/task/host.hpp"
+
+namespace stormlite::fuzz {
+
+using SavedTasks = decltype(command::Begin::saved);
+
+class Rig final : private Environment {
+ public:
+  explicit Rig(SavedTasks from = {});
+  virtual ~Rig() = default;
+
+  // Hands over a frame, or all frames that the tasks have sent and go on to send. Each is followed by a turn.
+  void deliver(std::string_view frame);
+  std::string deliver_own(size_t most);  // returns them
+  void begin_checkpoint();
+
+  SavedTasks saved;
+
+ private:
+  Instant now() override { return now_ += std::chrono::microseconds(100); }
+  EdgeIds::Draw edge_ids(TaskId task) override { return EdgeIds::random(number_of(task)); }
+  void send(WorkerId /*to*/, Frame frame) override { sent_.push_back(std::move(frame)); }
+  void report(Report report) override;
+  void flush() override {}
+  void link(WorkerId /*to*/) override {}
+  void unlink_all() override {}
+  void wake_when_ready(int /*fd*/, bool /*for_writing*/) override {}
+  void forget(int /*fd*/) override {}
+  std::function<void()> waker() override { return {}; }
+
+  RunInfo run_;
+  std::unique_ptr<Board> board_ = std::make_unique<Board>();
+  Instant now_ = Instant() + std::chrono::hours(1);
+  std::deque<Frame> sent_;
+  std::deque<Host> hosts_;
+};
+
+}  // namespace stormlite::fuzz
