@@ -74,7 +74,7 @@ class ProgressLine {
     return line;
   }
 
-  Progress progress_;
+  ProgressMeter progress_;
   bool is_shown_ = false;
 };
 

@@ -65,7 +65,7 @@ class StatusBoard {
   bool as_json_;
   std::optional<RunFolder> folder_;
   std::vector<Status> statuses_;
-  Progress progress_;
+  ProgressMeter progress_;
   std::optional<LineLogReader> events_;
   std::deque<LogLine> latest_events_;
 };

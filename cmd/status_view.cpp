@@ -49,7 +49,7 @@ void add_messages(Facts& facts, const Status::Messages& messages) {
              count_cell(messages.dead, Style::bad), " dead"});
 }
 
-std::vector<Line> overview_of(const Status& status, const Progress& progress, size_t columns) {
+std::vector<Line> overview_of(const Status& status, const ProgressMeter& progress, size_t columns) {
   Facts facts{columns};
   if (status.stale) facts.say("Warning", "The supervisor does not answer; this is its last word.", Style::warning);
   facts.say("Error", status.error, Style::bad);
@@ -155,7 +155,7 @@ Span state_of(const Status& status) {
   return {status.state, is_well ? Style::good : Style::warning};
 }
 
-std::vector<Line> describe_status(const Status& status, const Progress& progress, size_t columns) {
+std::vector<Line> describe_status(const Status& status, const ProgressMeter& progress, size_t columns) {
   std::vector<Line> lines = {headline_of(status)};
   for (const auto& section : {overview_of(status, progress, columns), components_of(status, columns),
                               remarks_on_components(status, columns), workers_of(status, columns)}) {

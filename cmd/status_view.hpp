@@ -1,7 +1,7 @@
 // A status for people to read.
 #pragma once
 
-#include "cmd/progress.hpp"
+#include "cmd/progress_meter.hpp"
 
 namespace stormlite {
 
@@ -9,7 +9,7 @@ namespace stormlite {
 Span state_of(const Status& status);
 
 // Sentences are wrapped to `columns`.
-std::vector<Line> describe_status(const Status& status, const Progress& progress, size_t columns);
+std::vector<Line> describe_status(const Status& status, const ProgressMeter& progress, size_t columns);
 
 std::vector<Line> list_statuses(const std::vector<Status>& statuses);
 

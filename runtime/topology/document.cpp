@@ -79,9 +79,9 @@ class TreeBuilder {
   struct Open {
     Node node;
     std::string key;
-    Place key_place{};
+    FilePlace key_place{};
     bool repeated = false;
-    std::map<std::string, Place> keys;
+    std::map<std::string, FilePlace> keys;
   };
 
   size_t next_significant(size_t at, std::string_view skipped) const {
@@ -96,18 +96,18 @@ class TreeBuilder {
   }
   size_t next_token() const { return next_significant(token_end_, " \t\r\n,:"); }
 
-  Place take_token() {
+  FilePlace take_token() {
     const size_t start = next_token();
     token_end_ = static_cast<size_t>(stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
-    return Place{start};
+    return FilePlace{start};
   }
 
   bool add_number(Value number, bool fits) {
     // The library has read one byte past the number.
     const size_t start = next_token();
     token_end_ = std::min(text_.find_first_not_of("0123456789+-.eE", start), text_.size());
-    if (!fits) mistakes_.add(Place{start}, "this integer does not fit in 64 bits; write it as text");
-    return add({.type = number.type(), .place = Place{start}, .number = number, .broken = !fits});
+    if (!fits) mistakes_.add(FilePlace{start}, "this integer does not fit in 64 bits; write it as text");
+    return add({.type = number.type(), .place = FilePlace{start}, .number = number, .broken = !fits});
   }
 
   bool add(Node node) {
@@ -119,7 +119,7 @@ class TreeBuilder {
   }
 
   bool open(Type type) {
-    const Place place = take_token();
+    const FilePlace place = take_token();
     if (open_.size() > max_nesting)
       return refuse(number_of(place), fmt::format("this is nested deeper than the limit of {}", max_nesting));
     open_.push_back({.node = {.type = type, .place = place}});
@@ -134,7 +134,7 @@ class TreeBuilder {
   }
 
   bool refuse(size_t at, std::string message) {
-    mistakes_.add(Place{at}, std::move(message));
+    mistakes_.add(FilePlace{at}, std::move(message));
     return false;
   }
 

@@ -17,12 +17,12 @@ struct Variable {
 
 struct Node {
   Type type = Type::null;
-  Place place{};
+  FilePlace place{};
   Value number;  // or a boolean
   std::string text;
   std::vector<Node> children;  // a list's items, or an object's members
   std::string key;             // of a member
-  Place key_place{};
+  FilePlace key_place{};
 
   // The rest is filled in as params are put in.
   std::string written;                  // the text as the file has it, if it holds a ${...}

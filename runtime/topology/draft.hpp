@@ -8,11 +8,13 @@
 namespace stormlite {
 
 struct DraftInput {
-  Place place;
+  FilePlace place;
   CheckedObject keys;
   std::optional<size_t> from;  // a position among the drafts; none if it is unknown or closes a cycle
 
-  Place place_of(std::string_view key) const { return keys.member(key) != nullptr ? keys.member(key)->place : place; }
+  FilePlace place_of(std::string_view key) const {
+    return keys.member(key) != nullptr ? keys.member(key)->place : place;
+  }
 };
 
 struct DraftComponent {
@@ -27,7 +29,7 @@ struct DraftComponent {
 
   // `the bolt "words"`
   std::string title() const;
-  Place place_of(std::string_view key) const {
+  FilePlace place_of(std::string_view key) const {
     return keys.member(key) != nullptr ? keys.member(key)->place : node->key_place;
   }
 };

@@ -55,7 +55,7 @@ Choice keyed_choice(const DraftComponent& bolt, const DraftInput& input, const s
   return needed;
 }
 
-std::vector<size_t> key_positions(const Names& names, const InputStream& stream, Place place, Mistakes& mistakes) {
+std::vector<size_t> key_positions(const Names& names, const InputStream& stream, FilePlace place, Mistakes& mistakes) {
   std::vector<size_t> positions;
   for (const std::string& name : names) {
     if (std::ranges::count(stream.fields, name) > 0)

@@ -61,7 +61,7 @@ class Loader {
 
   void read_name(const std::optional<std::string>& given) {
     const Node* written = keys_.member("name");
-    const Place place = written != nullptr ? written->place : document_.place;
+    const FilePlace place = written != nullptr ? written->place : document_.place;
     if (!given && !keys_.options.has("name")) {
       if (!keys_.refused.contains("name")) mistakes_.add(place, R"(the topology needs a name; add "name": "...")");
       return;

@@ -36,7 +36,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-void Mistakes::add(Place place, std::string message) {
+void Mistakes::add(FilePlace place, std::string message) {
   if (found_.size() == most_reported)
     throw InvalidTopology(fmt::format("{}\n{}: stopped after {} mistakes", report(), file_name_, most_reported));
   found_.emplace_back(place, std::move(message));
@@ -59,13 +59,15 @@ std::vector<std::string> Mistakes::secrets() const {
   return secrets;
 }
 
-size_t Mistakes::line_of(Place place) const { return 1 + std::ranges::count(text_.substr(0, number_of(place)), '\n'); }
+size_t Mistakes::line_of(FilePlace place) const {
+  return 1 + std::ranges::count(text_.substr(0, number_of(place)), '\n');
+}
 
 std::string Mistakes::report() {
   Topology masks{.secrets = secrets()};
   for (const std::string& value : hidden_) masks.secrets.push_back(fmt::format("\"{}\"", value));
 
-  std::ranges::stable_sort(found_, {}, &std::pair<Place, std::string>::first);
+  std::ranges::stable_sort(found_, {}, &std::pair<FilePlace, std::string>::first);
   std::vector<std::string> lines;
   for (const auto& [place, message] : found_) {
     const std::string_view before = text_.substr(0, number_of(place));

@@ -6,7 +6,7 @@
 
 namespace stormlite {
 
-enum class Place : size_t {};  // a byte's offset in the file
+enum class FilePlace : size_t {};  // a byte's offset in the file
 
 class Mistakes {
  public:
@@ -16,7 +16,7 @@ class Mistakes {
   Mistakes(std::string file_name, std::string_view text) : file_name_(std::move(file_name)), text_(text) {}
 
   // Throws InvalidTopology once there are too many to be worth reading.
-  void add(Place place, std::string message);
+  void add(FilePlace place, std::string message);
   // Throws InvalidTopology, with the mistakes in the order of the file, if there are any.
   void throw_if_any();
 
@@ -25,14 +25,14 @@ class Mistakes {
   // What Topology::redact() is to mask, longest first.
   std::vector<std::string> secrets() const;
 
-  size_t line_of(Place place) const;
+  size_t line_of(FilePlace place) const;
 
  private:
   std::string report();
 
   std::string file_name_;
   std::string_view text_;
-  std::vector<std::pair<Place, std::string>> found_;
+  std::vector<std::pair<FilePlace, std::string>> found_;
   std::vector<std::string> hidden_;
 };
 

@@ -137,7 +137,7 @@ class Substitution {
   }
 
   // Gives a copied value the place where it is used, and counts it against the limits.
-  void move_in(Node& value, Place place, size_t depth) {
+  void move_in(Node& value, FilePlace place, size_t depth) {
     value.place = value.key_place = place;
     expanded_bytes_ += sizeof value + value.text.size() + value.key.size() + value.written.size();
     for (const Variable& variable : value.variables) expanded_bytes_ += sizeof variable + variable.name.size();

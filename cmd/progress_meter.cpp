@@ -1,4 +1,4 @@
-#include "cmd/progress.hpp"
+#include "cmd/progress_meter.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -21,7 +21,7 @@ std::string repeated(std::string_view piece, int times) {
 
 }  // namespace
 
-void Progress::observe(const Status& status) {
+void ProgressMeter::observe(const Status& status) {
   Sample sample{.time = status.uptime, .acked = static_cast<double>(status.messages.acked)};
   total_ = 0;
   for (const Status::Component& component : status.components) {
@@ -39,14 +39,14 @@ void Progress::observe(const Status& status) {
   while (samples_.front().time < sample.time - remembered_seconds) samples_.pop_front();
 }
 
-double Progress::rate_of(double Sample::* figure) const {
+double ProgressMeter::rate_of(double Sample::* figure) const {
   const double seconds = samples_.empty() ? 0 : samples_.back().time - samples_.front().time;
   return seconds > 0 ? std::max(0.0, samples_.back().*figure - samples_.front().*figure) / seconds : 0;
 }
 
-double Progress::acked_per_second() const { return rate_of(&Sample::acked); }
+double ProgressMeter::acked_per_second() const { return rate_of(&Sample::acked); }
 
-Line Progress::bar() const {
+Line ProgressMeter::bar() const {
   if (total_ <= 0) return {};
   const double share = std::clamp(samples_.back().done / total_, 0.0, 1.0);
   const int filled = static_cast<int>(share * bar_columns);

@@ -8,7 +8,7 @@
 namespace stormlite {
 
 // Speed and time left, from the statuses of the last few seconds: a resumed run does not start at nothing.
-class Progress {
+class ProgressMeter {
  public:
   void observe(const Status& status);
 
