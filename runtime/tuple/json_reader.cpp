@@ -79,7 +79,8 @@ class Document {
  private:
   [[gnu::cold]] dom::element recover(std::string_view text, simdjson::error_code error) {
     dom::element root;
-    if (error == simdjson::NUMBER_ERROR) error = parser_.parse(with_huge_integers_capped(text)).get(root);
+    // Which error a huge integer gives depends on simdjson's version.
+    if (error != simdjson::DEPTH_ERROR) error = parser_.parse(with_huge_integers_capped(text)).get(root);
     if (error == simdjson::SUCCESS) return root;
     if (error == simdjson::DEPTH_ERROR) throw_nested_too_deep();
     throw Error(fmt::format("not JSON, as {}: {}", explain(error, text), preview(text)));

@@ -120,14 +120,16 @@ class Translator {
       if (found == operators.end() || found->priority <= limit) break;
       take();
       refuse_misreading(joined_by, *found);
-      if (joined_by != "==" || found->sign != "or") joined_by = found->sign;
       const bool right_to_left = found->sign == "^" || found->sign == "..";
       const std::string right = expression(found->priority - (right_to_left ? 1 : 0));
+      const bool is_list_of_cases = joined_by == "==" && found->sign == "or" && last_joined_by_ == "==";
+      if (!is_list_of_cases) joined_by = found->sign;
       left = found->function.empty() || needs_no_call(*found, left) || needs_no_call(*found, right)
                  ? fmt::format("({} {} {})", left, found->sign == "!=" ? "~=" : found->sign, right)
                  : fmt::format("{}(({}), ({}))", found->function, left, right);
     }
     --depth_;
+    last_joined_by_ = joined_by;
     return left;
   }
 
@@ -266,6 +268,7 @@ class Translator {
   std::vector<std::string> fields_;
   size_t at_ = 0;
   size_t depth_ = 0;
+  std::string_view last_joined_by_;  // of the expression that was read last
 };
 
 }  // namespace

@@ -64,20 +64,25 @@ class Content::Gunzip final : public StreamSource {
   uint64_t progress() const { return gzoffset(stream_.get()); }
 
  private:
-  void rewind() override { gzrewind(stream_.get()); }
+  void rewind() override {
+    gzrewind(stream_.get());
+    cut_short_ = false;
+  }
 
   size_t read_next(std::span<char> to) override {
     const int got = gzread(stream_.get(), to.data(), to.size());
-    if (got > 0) return got;
     int status = Z_OK;
     gzerror(stream_.get(), &status);
-    if (status == Z_OK) return 0;
+    cut_short_ |= status == Z_BUF_ERROR;
+    if (got > 0) return got;
+    if (status == Z_OK && !cut_short_) return 0;
     if (status == Z_ERRNO) throw Fatal(with_errno("cannot read " + name_));
     throw records::Unreadable(
-        fmt::format("cannot read {}: its gzip data is {}", name_, status == Z_BUF_ERROR ? "cut short" : "damaged"));
+        fmt::format("cannot read {}: its gzip data is {}", name_, cut_short_ ? "cut short" : "damaged"));
   }
 
   std::string name_;
+  bool cut_short_ = false;  // from 1.3.2 on, zlib says so once, and forgets it at the next read
   std::unique_ptr<gzFile_s, int (*)(gzFile)> stream_{nullptr, gzclose};
 };
 

@@ -24,7 +24,7 @@ Inputs checkpoint_seeds() {
   return seeds;
 }
 
-const Fuzzed registration({.name = "checkpoint", .run = resume_from, .seeds = checkpoint_seeds});
+const Fuzzed registration({.name = "checkpoint", .run = as_a_worker<resume_from>, .seeds = checkpoint_seeds});
 
 }  // namespace
 }  // namespace stormlite::fuzz

@@ -13,7 +13,7 @@ void receive_frames(std::string_view input) {
 
 Inputs frame_seeds() { return {Rig().deliver_own(5), Rig().deliver_own(15), Rig().deliver_own(100)}; }
 
-const Fuzzed registration({.name = "frames", .run = receive_frames, .seeds = frame_seeds});
+const Fuzzed registration({.name = "frames", .run = as_a_worker<receive_frames>, .seeds = frame_seeds});
 
 }  // namespace
 }  // namespace stormlite::fuzz

@@ -40,4 +40,14 @@ class Rig final : private Environment {
   std::deque<Host> hosts_;
 };
 
+// A worker takes a failed bounds check as it takes an Error: it ends, and is restarted.
+template <void (*Run)(std::string_view)>
+void as_a_worker(std::string_view input) {
+  try {
+    Run(input);
+  } catch (const std::out_of_range& error) {
+    throw Error(error.what());
+  }
+}
+
 }  // namespace stormlite::fuzz
