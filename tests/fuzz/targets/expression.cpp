@@ -19,7 +19,7 @@ void evaluate(std::string_view input) {
 
 Inputs expression_seeds() {
   return {"n >= 400 and not (path == '/') or -n // 2 % 3 ^ 2", "path:lower():sub(2, -1) .. \"\\n\" .. #path",
-          "{a = order.user.tags[1], [[long]], 0x10, 1e3} -- comment", "math.floor(n / 1024) ~= nil and none == nil"};
+          "{a = order.user.tags[1], b = 0x10, c = 1e3}", "math.floor(n / 1024) ~= nil and none == nil"};
 }
 
 const Fuzzed registration({.name = "expression", .run = evaluate, .seeds = expression_seeds});

@@ -43,7 +43,8 @@ void Rig::deliver(std::string_view frame) {
   Host& host = hosts_[number_of(worker_of(header.to))];
   host.receive(worker_of(header.from), {copy, {copy->data(), copy->size()}});
   host.turn();
-  host.turn();  // what the first has staged, this one applies
+  now_ += std::chrono::milliseconds(50);  // replays wait a little
+  for (Host& each : hosts_) each.turn();
 }
 
 std::string Rig::deliver_own(size_t most) {
@@ -53,9 +54,6 @@ std::string Rig::deliver_own(size_t most) {
     sent_.pop_front();
     frames += frame.bytes;
     deliver(frame.bytes);
-    now_ += std::chrono::milliseconds(50);  // replays wait a little
-    if (sent_.empty())
-      for (Host& host : hosts_) host.turn();
   }
   return frames;
 }
