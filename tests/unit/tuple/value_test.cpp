@@ -48,6 +48,13 @@ TEST_CASE("nesting past the limit is refused") {
 
 TEST_CASE("the keys 42 and \"42\" differ") { CHECK(TupleBuilder{42}.str() != TupleBuilder{"42"}.str()); }
 
+TEST_CASE("a key has the fields that were named, even if one is named twice") {
+  const TupleBuilder tuple{"a", "b"};
+  CHECK(KeyPicker({0, 1}, 2)(tuple.view()).encoded() == tuple.str());
+  CHECK(KeyPicker({1, 0}, 2)(tuple.view()).encoded() == TupleBuilder{"b", "a"}.str());
+  CHECK(KeyPicker({0, 0}, 2)(tuple.view()).encoded() == TupleBuilder{"a", "a"}.str());
+}
+
 TEST_CASE("the key hash, which checkpoints depend on, does not change") {
   CHECK(hash_key(TupleBuilder{42}.view(), 1) == 0x0DC3B5BE5000F470U);
   CHECK(hash_key(TupleBuilder{"storm"}.view(), 1) == 0x6987A660B7CE2A19U);
