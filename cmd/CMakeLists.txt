@@ -3,11 +3,11 @@ if(NOT DEFINED Boost_USE_STATIC_LIBS)
 endif()
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS program_options)
 
-add_subdirectory(web)
+stormlite_subfolders()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp verbs/*.cpp)
 add_executable(stormlite ${sources})
-target_link_libraries(stormlite PRIVATE stormlite_components stormlite_run stormlite_supervisor stormlite_web
+target_link_libraries(stormlite PRIVATE stormlite_components stormlite_supervisor stormlite_display stormlite_web
                                         stormlite_kafka stormlite_storm_export Boost::program_options)
 # Components that other code also calls must still be linked whole.
 set_property(TARGET stormlite PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,${component_libraries}")

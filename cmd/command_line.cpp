@@ -7,7 +7,7 @@
 #include <boost/program_options/parsers.hpp>
 #include <fmt/core.h>
 
-#include "cmd/terminal.hpp"
+#include "cmd/display/terminal.hpp"
 #include "runtime/topology/mistakes.hpp"
 
 namespace stormlite {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cmd/command_line.hpp"
-#include "cmd/terminal.hpp"
+#include "cmd/display/terminal.hpp"
 #include "runtime/run/run_folder.hpp"
 #include "runtime/topology/load.hpp"
 #include "runtime/topology/mistakes.hpp"

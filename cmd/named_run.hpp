@@ -15,7 +15,4 @@ RunFolder folder_from(const Arguments& arguments);
 // Sends a request as in supervise.hpp. Throws Error if the topology is not running.
 Status command_running(const RunFolder& folder, std::string_view request);
 
-// Prints how the run ended, and returns the exit code that stands for it.
-Exit report_end(const Status& status);
-
 }  // namespace stormlite

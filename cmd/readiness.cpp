@@ -9,7 +9,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "cmd/terminal.hpp"
+#include "cmd/display/terminal.hpp"
 #include "runtime/sdk/file.hpp"
 #include "runtime/tuple/error.hpp"
 

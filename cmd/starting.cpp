@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cmd/terminal.hpp"
+#include "cmd/display/terminal.hpp"
 #include "cmd/topology_file.hpp"
 #include "runtime/run/client.hpp"
 #include "runtime/run/start.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cmd/terminal.hpp"
+#include "cmd/display/terminal.hpp"
 #include "runtime/run/client.hpp"
 
 namespace stormlite {

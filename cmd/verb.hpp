@@ -1,4 +1,4 @@
-// A verb is one file that declares its parameters, from which both parsing and help come. It ends with
+// A verb is one file of verbs/ that declares its parameters, from which both parsing and help come. It ends with
 //   const VerbRegistration registration({.name = "pause", ...});
 #pragma once
 

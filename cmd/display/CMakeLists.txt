@@ -1,0 +1,1 @@
+stormlite_library(display LINKS stormlite_run)
