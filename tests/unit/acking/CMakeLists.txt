@@ -1,1 +1,1 @@
-stormlite_test(acking LINKS stormlite_task)
+stormlite_test(acking LINKS stormlite_acking)

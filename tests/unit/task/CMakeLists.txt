@@ -1,0 +1,1 @@
+stormlite_test(task LINKS stormlite_task)
