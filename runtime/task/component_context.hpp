@@ -8,10 +8,11 @@ namespace stormlite {
 // The Context that a task gives its component.
 class ComponentContext final : public Context {
  public:
-  // Makes the component. `saved` has an entry for each task that the component had at the checkpoint.
+  // `saved` has an entry for each task that the component had at the checkpoint.
   ComponentContext(Task& task, std::span<const SavedTask> saved, std::vector<std::string> component_states);
   virtual ~ComponentContext() = default;
 
+  // Makes the component.
   template <class Kind>
   std::unique_ptr<Kind> create() {
     std::unique_ptr<Component> component = task_->plan.component->type->create(*this);

@@ -5,14 +5,21 @@
 #include "runtime/tuple/json_writer.hpp"
 
 namespace stormlite {
+namespace {
+
+// The turn may have begun a pulse ago, and a timeout must never come early.
+Instant new_deadline(const Task& task) {
+  const Duration timeout = task.settings().message_timeout;
+  return task.now() + timeout + timeout / 30;
+}
+
+}  // namespace
 
 HeldTuples::HeldTuples(Task& task, Acks& acks)
     : task_(task), acks_(acks), edge_ids_(task.site.environment.edge_ids(task.plan.id)) {}
 
 Held HeldTuples::hold(std::span<const RootId> roots, const Input& input, const Inbox::Arrival& arrival) {
-  // The turn may have begun a pulse ago, and a timeout must never come early.
-  const Duration timeout = task_.settings().message_timeout;
-  const Instant deadline = task_.now() + timeout + timeout / 30;
+  const Instant deadline = new_deadline(task_);
   const Tuple& tuple = tuples_.push_back(
       {Roots(roots.begin(), roots.end()), edge_ids_.next(), arrival.at, deadline, input, arrival.frame.owner});
   for (const RootId root : roots) {
@@ -64,8 +71,7 @@ void HeldTuples::fail(Held id, Failure failure) {
 }
 
 void HeldTuples::extend(Held id) {
-  const Duration timeout = task_.settings().message_timeout;
-  if (Tuple* tuple = find(id, "extended the timeout of")) tuple->deadline = task_.now() + timeout + timeout / 30;
+  if (Tuple* tuple = find(id, "extended the timeout of")) tuple->deadline = new_deadline(task_);
 }
 
 bool HeldTuples::add_roots(Held id, Roots& to) {

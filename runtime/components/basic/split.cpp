@@ -2,6 +2,7 @@
 
 #include "runtime/sdk/bolt.hpp"
 #include "runtime/sdk/component_type.hpp"
+#include "runtime/sdk/fields.hpp"
 #include "runtime/tuple/json_writer.hpp"
 
 namespace stormlite {
@@ -64,13 +65,8 @@ class Split final : public Bolt {
 };
 
 Shape describe_split(const Proposal& proposal) {
-  for (const InputStream& input : proposal.inputs) {
-    try {
-      field_to_split(proposal.options, input);
-    } catch (const Error& error) {
-      proposal.mistake(proposal.options.has("field") ? "field" : "", error.what());
-    }
-  }
+  for (const InputStream& input : proposal.inputs)
+    check_option(proposal, "field", [&] { field_to_split(proposal.options, input); });
   return {.streams = {{std::string(default_stream), {"word"}}}};
 }
 
