@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "runtime/components/http_sink/http_client.hpp"
-#include "runtime/components/publishing/check_option.hpp"
 #include "runtime/components/publishing/destination.hpp"
 #include "runtime/components/publishing/row_format.hpp"
+#include "runtime/sdk/fields.hpp"
 #include "runtime/tuple/hash.hpp"
 #include "runtime/tuple/json_writer.hpp"
 

@@ -6,6 +6,7 @@
 #include "runtime/components/kafka/client.hpp"
 #include "runtime/components/publishing/destination.hpp"
 #include "runtime/components/publishing/row_format.hpp"
+#include "runtime/sdk/fields.hpp"
 
 namespace stormlite::kafka {
 namespace {
@@ -192,11 +193,9 @@ Shape describe_sink(const Proposal& proposal) {
   check_config(proposal, fixed);
   for (const char* option : {"key", "value"}) {
     if (!proposal.options.has(option)) continue;
-    try {
+    check_option(proposal, option, [&] {
       for (const InputStream& input : proposal.inputs) input.position_of(proposal.options.text(option));
-    } catch (const Error& error) {
-      proposal.mistake(option, error.what());
-    }
+    });
   }
   return {.role = Role::committing_bolt, .inexact_reason = "a kill can repeat the batch that was being sent"};
 }

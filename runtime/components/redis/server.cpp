@@ -5,6 +5,8 @@
 #include <boost/url/parse.hpp>
 #include <fmt/core.h>
 
+#include "runtime/sdk/fields.hpp"
+
 namespace stormlite::redis {
 namespace {
 
@@ -59,11 +61,7 @@ std::vector<OptionSpec> with_server_options(std::vector<OptionSpec> own) {
 
 void check_server(const Proposal& proposal) {
   if (proposal.options.text("stream").empty()) proposal.mistake("stream", "the stream needs a name");
-  try {
-    Server::from(proposal.options);
-  } catch (const Error& error) {
-    proposal.mistake("url", error.what());
-  }
+  check_option(proposal, "url", [&] { Server::from(proposal.options); });
 }
 
 }  // namespace stormlite::redis

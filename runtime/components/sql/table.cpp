@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "runtime/components/publishing/check_option.hpp"
+#include "runtime/sdk/fields.hpp"
 #include "runtime/tuple/json_writer.hpp"
 
 namespace stormlite::sql {
