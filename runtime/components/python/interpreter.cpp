@@ -10,14 +10,18 @@
 namespace stormlite::python {
 namespace {
 
-using namespace std::chrono_literals;
+using namespace std::literals;
 
-constexpr std::pair<std::string_view, std::string_view> sdk_modules[] = {
-#include "sdk_modules.inc"
+constexpr std::pair<std::string_view, std::string_view> sdk_files[] = {
+#include "sdk_files.inc"
 };
 
 // The wait for a child that is in the middle of something.
 constexpr Duration busy_grace = 250ms;
+
+std::string module_name(const std::filesystem::path& file) {
+  return file == "__init__.py" ? "stormlite" : "stormlite." + file.stem().string();
+}
 
 Command command_for(const TaskInfo& info) {
   Command command{.argv = info.options.texts("interpreter"),
@@ -25,8 +29,7 @@ Command command_for(const TaskInfo& info) {
                   .env = declared_env(info.options),
                   .channel = Channel::descriptors_3_4};
   if (command.argv.empty()) throw Error(R"("interpreter" is empty)");
-  const auto* boot =
-      std::ranges::find_if(sdk_modules, [](const auto& each) { return each.first == "stormlite._boot"; });
+  const auto* boot = std::ranges::find_if(sdk_files, [](const auto& each) { return each.first == "_boot.py"; });
   command.argv.insert(command.argv.end(), {"-c", std::string(boot->second)});
   return command;
 }
@@ -129,7 +132,7 @@ Interpreter::~Interpreter() {
 
 void Interpreter::import_code(bool is_spout) {
   TupleBuilder sources;
-  for (const auto& [name, source] : sdk_modules) add_member(sources, name, source);
+  for (const auto& [file, source] : sdk_files) add_member(sources, module_name(file), source);
   const size_t start = begin_command("sdk", 1);
   write_value(child_.outgoing(), Value::of_object(sources.view()));
   end_command(start);
