@@ -99,22 +99,6 @@ struct Extent {
 // Reads from the start up to `end`.
 Extent measure(Source& source, uint64_t end, const Heartbeat& heartbeat);
 
-// What both ways of reading files take from their task.
-struct Reading {
-  explicit Reading(Context& task);
-
-  Context& context;
-  records::Format format;
-  std::string pattern;
-  std::string encoding;
-  Heartbeat heartbeat;
-
-  // Relative to the topology's folder, if it lies there.
-  std::string name_of(const std::filesystem::path& path) const;
-  // `file` is opened again only to find the line number of a bad record.
-  records::Provenance provenance(const std::filesystem::path& path, std::function<File()> file) const;
-};
-
 // Throws Error if there is no such encoding.
 void check_encoding(const std::string& encoding);
 // Empty for UTF-8.

@@ -3,8 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "runtime/components/file_spout/content.hpp"
+#include "runtime/components/file_spout/agreement.hpp"
+#include "runtime/components/file_spout/listing.hpp"
 #include "runtime/components/file_spout/parts.hpp"
+#include "runtime/components/file_spout/reading.hpp"
 #include "runtime/components/file_spout/spouts.hpp"
 #include "runtime/sdk/resume_check.hpp"
 

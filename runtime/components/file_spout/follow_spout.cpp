@@ -3,6 +3,7 @@
 
 #include "runtime/components/file_spout/log_set.hpp"
 #include "runtime/components/file_spout/spouts.hpp"
+#include "runtime/components/file_spout/watcher.hpp"
 
 namespace stormlite::files {
 namespace {

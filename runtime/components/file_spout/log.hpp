@@ -2,7 +2,7 @@
 // so it is known by what it holds: its first bytes, and the last ones that were seen.
 #pragma once
 
-#include "runtime/components/file_spout/content.hpp"
+#include "runtime/components/file_spout/reading.hpp"
 #include "runtime/components/file_spout/survey.hpp"
 
 namespace stormlite::files {

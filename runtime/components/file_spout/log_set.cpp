@@ -1,10 +1,12 @@
 #include "runtime/components/file_spout/log_set.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runtime/components/file_spout/agreement.hpp"
 #include "runtime/components/file_spout/listing.hpp"
 #include "runtime/tuple/hash.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "runtime/components/file_spout/listing.hpp"
+#include "runtime/components/file_spout/fingerprint.hpp"
 #include "runtime/components/records/record_reader.hpp"
 
 namespace stormlite::files {

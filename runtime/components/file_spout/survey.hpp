@@ -1,9 +1,9 @@
 // What a followed path or glob names on disk at one moment, together with the files that rotation has made of those.
 #pragma once
 
-#include <set>
+#include <compare>
+#include <vector>
 
-#include "runtime/sdk/context.hpp"
 #include "runtime/sdk/file.hpp"
 
 namespace stormlite::files {
@@ -38,25 +38,5 @@ std::string family_of(std::string_view path);
 
 // Oldest first. A file that gzip is still writing is left out.
 std::vector<Sighting> survey(const std::string& glob);
-
-// Says when a survey is worth taking. Where inotify is not to be had, it never does, and only timers are left.
-class Watcher {
- public:
-  Watcher(Context& context, std::filesystem::path folder);
-  Watcher(const Watcher&) = delete;
-  Watcher& operator=(const Watcher&) = delete;
-  ~Watcher();
-
-  // Returns whether any of them is new, and so may have changed unseen.
-  bool watch(std::span<const Sighting> files);
-  // Whether anything has changed since the last call. If not, it asks for a turn when something does.
-  bool take_changes();
-
- private:
-  Context& context_;
-  std::filesystem::path folder_;
-  File inotify_;
-  std::set<FileId> watched_;
-};
 
 }  // namespace stormlite::files

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/components/records/saved_state.hpp"
+#include "runtime/sdk/context.hpp"
+
+namespace stormlite::files {
+
+using records::from_versioned;
+using records::versioned;
+
+inline constexpr std::string_view agreement_name = "files";  // in the data folder
+
+// What the first of a component's tasks to ask has made. It is the same for the others, and after every resume.
+std::string agreed_bytes(const TaskInfo& task, const std::function<std::string()>& make);
+
+template <class Make>
+auto agreed(const TaskInfo& task, const Make& make) {
+  return from_versioned<decltype(make())>(agreed_bytes(task, [&] { return versioned(make()); }));
+}
+
+}  // namespace stormlite::files
