@@ -1,4 +1,4 @@
-"""The file spout in a running topology. Its formats and rotations are explored further in tests/unit/sources."""
+"""The file spout in a running topology. Its formats and rotations are explored in tests/unit/components."""
 
 import gzip
 import itertools

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from harness import ROOT, Run, send_signal, wait_until
-from workloads import counts_in, pipeline, sequence
+from workloads import counts_in, numbers_written, pipeline, sequence
 
 OUT = {"type": "file", "path": "out.jsonl"}
 
@@ -36,10 +36,6 @@ def bolt(pystorm):
     )
 
 
-def numbers(cluster):
-    return [row["n"] for row in cluster.rows("out.jsonl")]
-
-
 def child_of(run, task):
     return wait_until(psutil.Process(run.pid_of(task)).children, "the subprocess")[0]
 
@@ -60,7 +56,7 @@ def test_the_handshake_describes_the_topology(cluster, pystorm):
     inputs = [{"from": "source", "fields": ["from"]}]
     mine = pystorm("Bolt", body, conf={"mine": [1]}, env={"MINE": 5}, inputs=inputs)
     cluster.run(pipeline({"type": "file", "path": "in.csv", "format": "csv"}, mine=mine, out=OUT))
-    [[conf, context, *values]] = numbers(cluster)
+    [[conf, context, *values]] = numbers_written(cluster)
     assert (conf["topology.name"], conf["mine"], values) == ("test", [1], ["5", "7", "here"])
     assert context == {
         "taskid": 2,
@@ -93,7 +89,7 @@ def test_streams_direct_emits_task_ids_logs_and_metrics(cluster, bolt):
             out=OUT | {"inputs": [{"from": "mine", "grouping": "direct"}]},
         )
     )
-    assert numbers(cluster) == [[[3, 4], []]] * 20
+    assert numbers_written(cluster) == [[[3, 4], []]] * 20
     assert "warning: careful" in run.logs() and "metric ratio: 0.5" in run.logs()
 
 
@@ -113,8 +109,8 @@ def test_a_batching_bolt_is_not_starved(cluster, pystorm):
                 self.emit([[tup.values.n, len(tups)]], anchors=[tup])
         """
     run = cluster.run(pipeline(sequence(3000), mine=pystorm("BatchingBolt", body, tick="500ms"), out=OUT))
-    assert [n for n, _ in numbers(cluster)] == list(range(3000))
-    assert max(size for _, size in numbers(cluster)) > 100
+    assert [n for n, _ in numbers_written(cluster)] == list(range(3000))
+    assert max(size for _, size in numbers_written(cluster)) > 100
     assert run.messages()["replayed"] == 0 and not run.events("mistake")
 
 
@@ -127,7 +123,7 @@ def test_the_search_for_a_bad_tuple_does_not_wait_for_a_batching_bolts_ticks(clu
                 self.emit([tup.values.n], anchors=[tup])
         """
     cluster.run(pipeline(sequence(200), mine=pystorm("BatchingBolt", body, tick="1500ms"), out=OUT), expect=3)
-    assert numbers(cluster) == [n for n in range(200) if n != 77]
+    assert numbers_written(cluster) == [n for n in range(200) if n != 77]
 
 
 def test_a_burst_into_a_bolt_that_turns_slow_is_not_replayed(cluster, bolt):
@@ -155,7 +151,7 @@ def test_a_forgotten_ack_times_out_and_a_second_ack_is_reported(cluster, pystorm
             self.seen.add(n)
         """
     run = cluster.run(pipeline(sequence(5), {"message_timeout": "1s"}, mine=pystorm("Bolt", body), out=OUT))
-    assert numbers(cluster) == list(range(5)) and run.messages()["timed_out"] >= 1
+    assert numbers_written(cluster) == list(range(5)) and run.messages()["timed_out"] >= 1
     assert "mine acked a tuple" in run.events("mistake")[0]["text"]
 
 
@@ -174,7 +170,7 @@ def test_a_forgotten_ack_times_out_and_a_second_ack_is_reported(cluster, pystorm
 def test_a_record_that_goes_wrong_is_the_only_dead_letter(cluster, bolt, mistake, words):
     mine = bolt(f"if n == 3: {mistake}\nself.emit([n])")
     run = cluster.run(pipeline(sequence(6), {"max_attempts": 2}, mine=mine, out=OUT), expect=3)
-    assert numbers(cluster) == [0, 1, 2, 4, 5]
+    assert numbers_written(cluster) == [0, 1, 2, 4, 5]
     [letter] = run.dead_letters()
     assert words in letter["error"] and letter["bolt"].startswith("mine")
     assert not run.events("mistake")
@@ -186,7 +182,7 @@ def test_stray_output_and_a_flood_are_named_and_lose_nothing(cluster, bolt):
         "sys.stderr.write('noise\\n' * 20_000)\nself.emit([n])"
     )
     run = cluster.run(pipeline(sequence(120), mine=bolt(statements), out=OUT))
-    assert numbers(cluster) == list(range(120)) and run.messages()["replayed"] == 0
+    assert numbers_written(cluster) == list(range(120)) and run.messages()["replayed"] == 0
     [event] = run.events("stray_output")
     assert "print()" in event["text"] and '"mine"' in event["text"]
     assert run.events("log_flood")
@@ -223,7 +219,7 @@ def test_a_stopped_child_is_restarted_and_a_slow_one_is_not(cluster, bolt):
     run = cluster.submit(pipeline(sequence(25, rate=10), settings, stopped=bolt("self.emit([n])"), out=OUT, slow=slow))
     send_signal(child_of(run, "stopped:0").pid, signal.SIGSTOP)
     run.wait()
-    assert numbers(cluster) == list(range(25))
+    assert numbers_written(cluster) == list(range(25))
     assert (run.worker("stopped:0")["restarts"], run.worker("slow:0")["restarts"]) == (1, 0)
     assert '"stopped" hung' in run.events("death")[0]["text"]
 
@@ -232,7 +228,7 @@ def test_without_ackers_the_end_waits_for_the_child(cluster, pystorm):
     body = "def process_batch(self, key, tups):\n    for tup in tups: self.emit([tup.values.n])"
     mine = pystorm("BatchingBolt", body, conf={"topology.tick.tuple.freq.secs": 0.1})
     cluster.run(pipeline(sequence(100), {"ackers": 0}, mine=mine, out=OUT))
-    assert numbers(cluster) == list(range(100))
+    assert numbers_written(cluster) == list(range(100))
 
 
 # Emits each of `plan` in one next_tuple(), and notes what it hears.
@@ -277,9 +273,9 @@ def test_emits_under_one_id_are_one_message_however_slowly_they_come(cluster, py
         """
     picky = {"type": "fault", "match": "-1", "fail_rate": 1}
     run = cluster.submit(pipeline(pystorm("Spout", body), picky=picky, out=OUT))
-    wait_until(lambda: 3 in numbers(cluster), "the good message")
+    wait_until(lambda: 3 in numbers_written(cluster), "the good message")
     run.stop()
-    assert numbers(cluster) == [2, 3]
+    assert numbers_written(cluster) == [2, 3]
 
 
 def test_a_spout_is_acked_without_ackers_and_follows_pauses(cluster, pystorm):
@@ -307,10 +303,10 @@ def test_a_reliable_spout_gives_exact_results_through_fails_and_kills(cluster, p
     run.kill("flaky:0")
     cluster.write("go", "")
     run.kill("out:0")
-    wait_until(lambda: len(set(numbers(cluster))) == 600, "every number")
+    wait_until(lambda: len(set(numbers_written(cluster))) == 600, "every number")
     assert child_of(run, "source:0") == child
     run.stop()
-    assert sorted(numbers(cluster)) == list(range(600))
+    assert sorted(numbers_written(cluster)) == list(range(600))
 
 
 def test_a_spout_without_ids_waits_for_a_slow_bolt(cluster, pystorm):
@@ -355,7 +351,7 @@ def test_an_asynchronous_node_spout_that_waits_for_task_ids(cluster):
     run = cluster.run(
         pipeline({"type": "shell", "command": ["node", "spout.js"], "outputs": ["n"]}, out=OUT), "--limit", 100
     )
-    assert numbers(cluster) == list(range(100)) and not run.events("death")
+    assert numbers_written(cluster) == list(range(100)) and not run.events("death")
 
 
 def test_anchors_may_be_many_or_ticks_or_a_bare_string(cluster, pystorm):
@@ -374,15 +370,15 @@ def test_anchors_may_be_many_or_ticks_or_a_bare_string(cluster, pystorm):
             self.ack(tick)
         """
     run = cluster.run(pipeline(sequence(200), mine=pystorm("Bolt", body, tick="50ms"), out=OUT))
-    assert (numbers(cluster).count(0), sum(numbers(cluster))) == (200, 200)
+    assert (numbers_written(cluster).count(0), sum(numbers_written(cluster))) == (200, 200)
     assert not run.events("mistake") and not run.events("death")
 
 
 def test_ctrl_c_does_not_reach_the_child(cluster, bolt):
     command = cluster.start("run", pipeline(sequence(rate=200), mine=bolt("self.emit([n])"), out=OUT))
-    wait_until(lambda: numbers(cluster), "output")
+    wait_until(lambda: numbers_written(cluster), "output")
     send_signal(-command.pid, signal.SIGINT)
     command.communicate(timeout=cluster.patience)
     status = Run(cluster).status()
     assert status["state"] == "stopped" and not Run(cluster).events("death")
-    assert numbers(cluster) == list(range(status["messages"]["emitted"]))
+    assert numbers_written(cluster) == list(range(status["messages"]["emitted"]))

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "tests/unit/sources/spout_driver.hpp"
+#include "tests/unit/components/spout_driver.hpp"
 
 namespace stormlite {
 namespace {

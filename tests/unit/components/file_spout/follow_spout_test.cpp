@@ -1,7 +1,7 @@
 #include <random>
 
 #include "runtime/components/file_spout/survey.hpp"
-#include "tests/unit/sources/spout_driver.hpp"
+#include "tests/unit/components/spout_driver.hpp"
 
 namespace stormlite {
 namespace {

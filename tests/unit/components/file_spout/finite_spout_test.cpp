@@ -1,6 +1,6 @@
 #include <random>
 
-#include "tests/unit/sources/spout_driver.hpp"
+#include "tests/unit/components/spout_driver.hpp"
 
 namespace stormlite {
 namespace {

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <random>
 
-#include "tests/unit/publishing/sink_driver.hpp"
+#include "tests/unit/components/publishing/sink_driver.hpp"
 
 namespace stormlite {
 namespace {

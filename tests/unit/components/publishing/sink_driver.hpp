@@ -8,6 +8,7 @@
 #include "runtime/sdk/committing_bolt.hpp"
 #include "runtime/tuple/builder.hpp"
 #include "tests/catch.hpp"
+#include "tests/unit/run/scratch.hpp"
 
 namespace stormlite {
 
@@ -62,14 +63,7 @@ class DrivenTask final : public Context, public CommitOutput {
 
 class SinkDriver {
  public:
-  explicit SinkDriver(std::function<std::unique_ptr<Destination>()> make) : make_(std::move(make)) {
-    std::string pattern = std::filesystem::temp_directory_path() / "stormlite-spool-XXXXXX";
-    folder = ::mkdtemp(pattern.data());
-  }
-  ~SinkDriver() {
-    tasks.clear();
-    remove_all(folder);
-  }
+  explicit SinkDriver(std::function<std::unique_ptr<Destination>()> make) : make_(std::move(make)) {}
 
   // Goes back to the last commit.
   void restart(size_t parallelism = 1, const std::string& field = "n") {
@@ -132,7 +126,8 @@ class SinkDriver {
     });
   }
 
-  std::filesystem::path folder;
+  Scratch scratch;
+  const std::filesystem::path& folder = scratch.path;
   std::deque<DrivenTask> tasks;
   std::vector<int64_t> dead_letters;  // committed
 

@@ -1,0 +1,1 @@
+stormlite_subfolders()

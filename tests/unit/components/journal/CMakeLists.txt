@@ -1,0 +1,1 @@
+stormlite_test(journal LINKS "$<LINK_LIBRARY:WHOLE_ARCHIVE,stormlite_journal>")
