@@ -16,6 +16,10 @@ def jsonl_spout(cluster: Cluster, records: list[Json], name: str = "in", **optio
     return {"type": "file", "path": f"{name}.jsonl", "format": "jsonl", "outputs": list(records[0])} | options
 
 
+def from_rows(cluster: Cluster, rows: list[Json], **bolts: Json) -> Json:
+    return pipeline(jsonl_spout(cluster, rows), **bolts)
+
+
 def sink(bolt: str, stream: str = "default") -> Json:
     """Writes that stream to BOLT.jsonl, or to BOLT.STREAM.jsonl."""
     name = bolt if stream == "default" else f"{bolt}.{stream}"

@@ -7,8 +7,8 @@ import resource
 
 import pytest
 
-from given_rows import from_rows
 from harness import json_lines, wait_until
+from records import from_rows
 from workloads import pipeline, sequence
 
 AWKWARD = [

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from given_rows import from_rows
 from harness import wait_until
+from records import from_rows
 from workloads import pipeline, sequence
 
 pytest_plugins = ["postgres"]
