@@ -12,6 +12,12 @@ namespace {
 
 using namespace stormlite;
 
+// Past a sanitizer's handler, which would report it as a finding.
+void crash() {
+  std::signal(SIGSEGV, SIG_DFL);
+  std::raise(SIGSEGV);
+}
+
 class Numbers final : public Spout {
  public:
   explicit Numbers(Context& context)
@@ -57,7 +63,7 @@ class Fragile final : public Bolt {
   }
 
   void execute(const Input& input, BoltOutput& out) override {
-    if (input.values[1] == Value(13)) std::raise(SIGSEGV);
+    if (input.values[1] == Value(13)) crash();
     if (input.values[1] == Value(17)) throw Reject("seventeen");
     out.emit_tuple(StreamId::first, input.values);
   }
@@ -126,7 +132,7 @@ const Registration fragile({
     .describe =
         [](const Proposal& proposal) {
           const std::string breaks = proposal.options.text("breaks");
-          if (breaks == "describe") std::raise(SIGSEGV);
+          if (breaks == "describe") crash();
           if (breaks == "never") proposal.mistake("breaks", "everything breaks");
           return Shape{.streams = key_and_number};
         },
