@@ -47,6 +47,8 @@ std::vector<po::option> split_into_options(const Verb& verb, const std::vector<s
     return po::command_line_parser(words).options(known).style(style).run().options;
   } catch (const po::unknown_option& unknown) {
     const std::string name = unknown.get_option_name();
+    if (name.find_first_of("0123456789") == 1)
+      misused(verb, fmt::format("unknown option {}; if it is a negative number, put -- before it", name));
     misused(verb, fmt::format("unknown option {}; {}", name, suggest(name, names, "options")));
   } catch (const po::error& error) {
     misused(verb, error.what());

@@ -15,4 +15,7 @@ RunFolder folder_from(const Arguments& arguments);
 // Sends a request as in supervise.hpp. Throws Error if the topology is not running.
 Status command_running(const RunFolder& folder, std::string_view request);
 
+// For a command that has followed a run to its end. Throws Error if the supervisor died.
+void require_orderly_end(const RunFolder& folder);
+
 }  // namespace stormlite

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/display/terminal.hpp"
+#include "cmd/named_run.hpp"
 #include "runtime/run/client.hpp"
 
 namespace stormlite {
@@ -28,7 +29,10 @@ void follow_stream(const RunFolder& folder, std::string_view request, const Argu
   exchange.next_line();  // that it is accepted
   while (left > 0) {
     const std::optional<std::string> line = exchange.next_line();
-    if (!line) return print_note(folder.name() + " has ended");
+    if (!line) {
+      require_orderly_end(folder);
+      return print_note(folder.name() + " has ended");
+    }
     if (line->starts_with(R"({"dropped":)")) {
       print_note("(some were left out, as they came faster than they were read)");
       continue;

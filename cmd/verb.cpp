@@ -14,13 +14,22 @@ std::vector<Verb>& registry() {
   return registered;
 }
 
+// Negative if there is none.
+int64_t number_in(std::string_view word) {
+  int64_t number = -1;
+  return std::from_chars(word.begin(), word.end(), number).ptr == word.end() ? number : -1;
+}
+
 }  // namespace
 
 int64_t positive_number(std::string_view what, std::string_view word) {
-  int64_t number = 0;
-  if (std::from_chars(word.begin(), word.end(), number).ptr != word.end() || number <= 0)
-    throw UsageError(fmt::format("{} is a whole number above 0, not \"{}\"", what, word));
-  return number;
+  if (const int64_t number = number_in(word); number > 0) return number;
+  throw UsageError(fmt::format("{} is a whole number above 0, not \"{}\"", what, word));
+}
+
+int64_t whole_number(std::string_view what, std::string_view word) {
+  if (const int64_t number = number_in(word); number >= 0) return number;
+  throw UsageError(fmt::format("{} is a whole number, 0 or more, not \"{}\"", what, word));
 }
 
 VerbRegistration::VerbRegistration(Verb verb) {

@@ -50,6 +50,7 @@ struct Arguments {
 
 // Throws UsageError, in which `what` names the parameter.
 int64_t positive_number(std::string_view what, std::string_view word);
+int64_t whole_number(std::string_view what, std::string_view word);
 
 struct Verb {
   enum class Group { start, look, control };  // the sections of the help

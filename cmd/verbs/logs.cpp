@@ -23,6 +23,7 @@ Exit print_log(const Arguments& arguments, std::filesystem::path (RunFolder::*fi
   for (; arguments.has("--follow") && is_running(folder); std::this_thread::sleep_for(std::chrono::milliseconds(50)))
     print_news();
   print_news();
+  if (arguments.has("--follow")) require_orderly_end(folder);
   return Exit::success;
 }
 

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <utility>
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -23,7 +25,7 @@ class TracePrinter {
   explicit TracePrinter(const Arguments& arguments)
       : as_json_(arguments.has("--json")),
         bits_(arguments.has("--bits") ? positive_number("--bits", arguments.text("--bits")) : 0),
-        seed_(arguments.has("--seed") ? positive_number("--seed", arguments.text("--seed")) : 1) {
+        seed_(arguments.has("--seed") ? whole_number("--seed", arguments.text("--seed")) : 1) {
     if (bits_ > widest_bits) throw UsageError(fmt::format("--bits is at most {}", widest_bits));
     if (arguments.has("--seed") && bits_ == 0) throw UsageError("--seed goes with --bits");
     if (as_json_ && bits_ > 0) throw UsageError("--json gives the real ids, so it does not go with --bits");
@@ -56,19 +58,59 @@ std::string trace_request(const Arguments& arguments, int64_t rate, bool every_m
 Topology harmless_topology(const Arguments& arguments) {
   Topology topology = topology_from({{{"FILE", arguments.texts("NAME")}, {"--set", arguments.texts("--set")}}});
   for (ComponentPlan& component : topology.components) {
-    if (component.shape.consumes_input)
-      throw UsageError(component.name +
-                       " would take messages from their other readers; submit the topology, and trace it by name");
+    // A spout that replays by itself is sent acks, and may delete what they name.
+    if (component.shape.consumes_input || component.shape.role == Role::replaying_spout)
+      throw UsageError(
+          component.name +
+          " could take real messages, which this trace would then discard; submit the topology, and trace it by name");
     if (component.shape.role != Role::committing_bolt || !component.shape.streams.empty()) continue;
     component.type = find_component_type(Section::bolts, "discard");
     component.shape = {};
   }
-  topology.limit = arguments.has("--count") ? positive_number("--count", arguments.text("--count")) : 1;
   return topology;
 }
 
+// The first traces of a run, whose spouts may be endless or silent.
+class FirstTraces {
+ public:
+  explicit FirstTraces(size_t wanted) : wanted_(wanted) {}
+
+  void add(const std::string& json) {
+    if (json.starts_with(R"({"ok")") || is_closed_) return;
+    const TraceStory story = TraceStory::parse(json);
+    traces_[{story.message, story.source}] = json;
+    if (traces_.size() > wanted_) traces_.erase(std::prev(traces_.end()));
+  }
+
+  void observe(const Status& status) {
+    // Earlier messages get time to end, so that which are shown does not depend on which was quickest.
+    constexpr double straggling_seconds = 0.5;
+    constexpr double patience_seconds = 2;
+    if (traces_.size() == wanted_) {
+      is_closed_ = status.uptime > short_at_ + straggling_seconds;
+      return;
+    }
+    short_at_ = status.uptime;
+    if (status.uptime < patience_seconds || status.bottleneck.empty() || std::exchange(has_explained_, true)) return;
+    print_note(fmt::format("Waiting, with {} of {} traced: {}. Ctrl-C shows what there is.", traces_.size(), wanted_,
+                           status.bottleneck));
+  }
+
+  bool is_closed() const { return is_closed_; }
+  const auto& traces() const { return traces_; }
+
+ private:
+  size_t wanted_;
+  std::map<std::pair<int64_t, std::string>, std::string> traces_;
+  double short_at_ = 0;  // the uptime at which some were last missing
+  bool has_explained_ = false;
+  bool is_closed_ = false;
+};
+
 Exit trace_file(const Arguments& arguments, const TracePrinter& print) {
-  const Topology topology = harmless_topology(arguments);
+  const size_t wanted = arguments.has("--count") ? positive_number("--count", arguments.text("--count")) : 1;
+  Topology topology = harmless_topology(arguments);
+  if (!arguments.has("--match")) topology.limit = wanted;
   std::string home = std::filesystem::temp_directory_path() / "stormlite-trace-XXXXXX";
   if (mkdtemp(home.data()) == nullptr) throw Error(with_errno("cannot make a temporary folder"));
   const std::shared_ptr<void> tidy(nullptr, [&](void*) { std::filesystem::remove_all(home); });
@@ -76,17 +118,16 @@ Exit trace_file(const Arguments& arguments, const TracePrinter& print) {
 
   ReadyRun run(topology, {});
   Launch launch = run.launch(STDIN_FILENO, STDOUT_FILENO);
-  std::map<std::pair<std::string, int64_t>, std::string> traces;
+  FirstTraces first(wanted);
   launch.trace_request = trace_request(arguments, 10'000, true);
-  launch.on_trace = [&](const std::string& json) {
-    if (json.starts_with(R"({"ok")")) return;
-    const TraceStory story = TraceStory::parse(json);
-    traces[{story.source, story.message}] = json;
-  };
+  launch.on_trace = [&](const std::string& json) { first.add(json); };
+  launch.on_status = [&](const std::string& json) { first.observe(Status::parse(json)); };
+  launch.has_seen_enough = [&] { return first.is_closed(); };
   const Status last = supervise_to_end(launch);
-  for (const auto& [message, json] : traces) print(json);
+  for (const auto& [message, json] : first.traces()) print(json);
   if (last.state == "failed") throw Error(last.error);
-  if (traces.empty()) print_note("No message was traced.");
+  if (first.traces().empty())
+    print_note(fmt::format("No message was traced; the spouts gave {}.", last.messages.emitted));
   return Exit::success;
 }
 

@@ -34,6 +34,8 @@ Response press_button(const Request& request) {
   } else {
     return {404, "there is no such action\n"};
   }
+  if (const RunFolder folder = folder_from(arguments); verb != "dead-letters" && !is_running(folder))
+    throw Refused(folder.name() + " is not running");
   std::ranges::find(verbs(), verb, &Verb::name)->run(arguments);
   return {};
 }

@@ -51,6 +51,9 @@ Handler guarded(const Address& address, std::string token, Handler inner) {
       return {403, "the Host header must be localhost or 127.0.0.1\n"};
     if (!request.origin.empty() && request.origin != "http://" + request.host)
       return {403, "requests from other sites are refused\n"};
+    // The page's links are relative, so it needs the slash.
+    if (!token.empty() && net::is_same_secret(request.path, "/" + token))
+      return {.status = 307, .location = request.path + "/"};
     if (!token.empty() && !take_token(request, token))
       return {401, "the token is missing or wrong; use the address that stormlite printed\n"};
     return inner(std::move(request));

@@ -72,10 +72,11 @@ class Connection {
     const error_code error = finish([&](auto done) { http::async_read(stream_, buffer, parser, done); });
     const Response response = error ? Response{400, "expected an HTTP request of up to 8 KiB, with no body\n"}
                                     : respond(parser.get(), handler);
-    send(fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}{}{}\r\n", response.status,
+    send(fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}{}{}{}\r\n", response.status,
                      std::string_view(http::obsolete_reason(http::int_to_status(response.status))), response.type,
                      response.stream ? "" : fmt::format("Content-Length: {}\r\n", response.body.size()),
-                     response.status == 401 ? "WWW-Authenticate: Bearer\r\n" : "", fixed_headers));
+                     response.status == 401 ? "WWW-Authenticate: Bearer\r\n" : "",
+                     response.location.empty() ? "" : "Location: " + response.location + "\r\n", fixed_headers));
     if (parser.get().method() == http::verb::head) return;
     response.stream ? response.stream([this](std::string_view bytes) { send(bytes); }) : send(response.body);
   }

@@ -26,6 +26,7 @@ struct Response {
   std::string body;
   std::string_view type = "text/plain; charset=utf-8";
   std::function<void(const Send&)> stream;  // if set, it writes the body
+  std::string location;                     // for a redirect
 };
 
 struct Address {

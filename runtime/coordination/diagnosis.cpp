@@ -98,6 +98,13 @@ class Examination {
     return {Weight::limit, "no one task holds it back; " + the_busiest(busiest)};
   }
 
+  // Why a drain is not over.
+  std::optional<Finding> undecided() const {
+    for (const TaskPlan& task : layout_.tasks())
+      if (task.is_source() && *board_[task.id].source.pending > 0) return stuck_message(task);
+    return std::nullopt;
+  }
+
  private:
   Holdup holdup_of(const TaskPlan& spout) const { return rates_.of(spout.id).holdup; }
   double busy(const TaskPlan& task) const { return rates_.of(task.id).busy; }
@@ -226,6 +233,18 @@ Diagnosis diagnose(const Layout& layout, Board& board, const Coordinator& coordi
   if (coordinator.mode() == Mode::paused) return {"it is paused"};
   if (!rates.are_known()) return {"it has only just started"};
   return summed_up(limits(layout, examination));
+}
+
+Diagnosis diagnose_rebalance(const Layout& layout, Board& board, const Coordinator& coordinator, const Rates& rates,
+                             Instant now) {
+  if (coordinator.mode() == Mode::starting) return {"it is being rebalanced: its new workers are starting"};
+  const Examination examination(layout, board, rates, now);
+  std::optional<Finding> cause = examination.trouble();
+  if (!cause) cause = examination.undecided();
+  if (!cause) return {"it is being rebalanced: its old workers are taking their last checkpoint"};
+  cause->text = fmt::format("it is being rebalanced, after a drain of up to {}: {}",
+                            format_duration(layout.settings().message_timeout), cause->text);
+  return summed_up({*cause});
 }
 
 }  // namespace stormlite

@@ -11,5 +11,8 @@ struct Diagnosis {
 };
 
 Diagnosis diagnose(const Layout& layout, Board& board, const Coordinator& coordinator, const Rates& rates, Instant now);
+// What a rebalance is waiting for.
+Diagnosis diagnose_rebalance(const Layout& layout, Board& board, const Coordinator& coordinator, const Rates& rates,
+                             Instant now);
 
 }  // namespace stormlite

@@ -69,6 +69,13 @@ Contact contact(const RunFolder& folder, RunFolder::Hold hold, std::string_view 
   return {};
 }
 
+Status status_after_end(const RunFolder& folder) {
+  const Status status = stored_status(folder);
+  return status.is_live() ? status.as_interrupted() : status;
+}
+
+}  // namespace
+
 Status stored_status(const RunFolder& folder) {
   const std::string text = File::open(folder.status_file(), O_RDONLY).read_all();
   try {
@@ -78,13 +85,6 @@ Status stored_status(const RunFolder& folder) {
     return Status::parse(Status::blank(folder.name(), "interrupted"));
   }
 }
-
-Status status_after_end(const RunFolder& folder) {
-  const Status status = stored_status(folder);
-  return status.is_live() ? status.as_interrupted() : status;
-}
-
-}  // namespace
 
 File take_name(const RunFolder& folder) {
   folder.create();

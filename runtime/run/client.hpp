@@ -13,6 +13,8 @@ File take_name(const RunFolder& folder);
 bool is_running(const RunFolder& folder);
 
 Status read_status(const RunFolder& folder);
+// As its supervisor last wrote it.
+Status stored_status(const RunFolder& folder);
 
 // `request` is a line of JSON, as in supervise.hpp. Nothing if the topology is not running. Throws Refused with the
 // supervisor's objection, and Error if it does not answer.

@@ -1,7 +1,10 @@
 #include "runtime/run/start.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
+#include "runtime/run/client.hpp"
 #include "runtime/run/database.hpp"
 #include "runtime/run/line_log.hpp"
 #include "runtime/run/output_files.hpp"
@@ -37,6 +40,24 @@ std::string Start::headline() const {
                      earlier_.has_retries ? ", with dead letters to retry" : "");
 }
 
+std::vector<std::string> Start::remarks_on_resuming() const {
+  std::vector<std::string> remarks;
+  if (!plan_.resumes) return remarks;
+  // The checkpoint knows nothing of plain bolts.
+  const Status last = folder_.was_started() ? stored_status(folder_) : Status{};
+  for (const ComponentPlan& component : topology_.components) {
+    const auto before = std::ranges::find(last.components, component.name, &Status::Component::name);
+    if (before != last.components.end() && before->tasks != component.parallelism)
+      remarks.push_back(fmt::format("{} takes the parallelism of its file, {}; it last ran with {}", component.name,
+                                    component.parallelism, before->tasks));
+    if (request_.reset.contains(component.name) && !component.is_source() &&
+        !earlier_.manifest.components.contains(component.name))
+      remarks.push_back(fmt::format(
+          "--reset {}: a plain bolt has no state in checkpoints, so only its data folder is emptied", component.name));
+  }
+  return remarks;
+}
+
 bool Start::loses(const StoredDeadLetter& stored) const { return !plan_.kept.contains(stored.letter.component); }
 
 std::vector<SavedTask> Start::kept_state(const std::string& component) const {
@@ -53,6 +74,7 @@ std::vector<std::string> Start::describe() const {
     if (component.is_source() && !saved.contains(component.name))
       lines.push_back(fmt::format("  {} starts with no state", component.name));
   for (const std::string& effect : output_effects_) lines.push_back("  " + effect);
+  for (const std::string& remark : remarks_on_resuming()) lines.push_back("  " + remark);
 
   uint64_t moved = 0;
   if (store_) store_->visit_dead_letters([&](const StoredDeadLetter& stored) { moved += loses(stored) ? 1 : 0; });
@@ -64,6 +86,7 @@ std::vector<std::string> Start::describe() const {
 
 Store Start::carry_out(const std::function<void(std::string_view)>& tell) && {
   if (plan_.resumes || !plan_.why_not.empty()) tell(headline());
+  for (const std::string& remark : remarks_on_resuming()) tell(remark);
   keep_dead_letters(tell);
   if (!plan_.resumes) clear_earlier_run(tell);
   if (!plan_.dropped.empty()) store_->drop(plan_.dropped);

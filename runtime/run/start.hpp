@@ -23,6 +23,7 @@ class Start {
  private:
   void read_earlier_run();
   std::string headline() const;
+  std::vector<std::string> remarks_on_resuming() const;
   bool loses(const StoredDeadLetter& stored) const;
   void keep_dead_letters(const std::function<void(std::string_view)>& tell);
   void clear_earlier_run(const std::function<void(std::string_view)>& tell);

@@ -8,6 +8,7 @@
 #include <sys/random.h>
 #include <sys/wait.h>
 
+#include "runtime/tuple/secrets.hpp"
 #include "runtime/worker/control_frames.hpp"
 #include "runtime/worker/worker.hpp"
 
@@ -91,8 +92,8 @@ class Processes::Printout : public std::enable_shared_from_this<Printout> {
     std::string_view rest = pending_;
     for (size_t end = 0; (end = rest.find('\n')) != std::string_view::npos; rest.remove_prefix(end + 1))
       on_line_(rest.substr(0, end));
-    if (rest.size() >= pipe_bytes) on_line_(std::exchange(rest, {}));
     pending_.erase(0, pending_.size() - rest.size());
+    if (pending_.size() >= pipe_bytes) on_line_(take_masked(pending_));
     return !error || error == asio::error::would_block;
   }
 

@@ -90,13 +90,12 @@ std::string trace_json(const Trace& trace, const Layout& layout) {
 
 std::string tapped_json(const report::Tapped& tapped, const Layout& layout) {
   return fmt::format(R"({{"task":{},"stream":{},"tuple":{}}})", to_json(layout.task(tapped.task).name),
-                     to_json(tapped.stream), layout.topology().redact(tapped.json));
+                     to_json(tapped.stream), tapped.json);
 }
 
 std::string state_json(const report::State& state, const Layout& layout) {
   if (!state.json) return R"({"found":false})";
-  return fmt::format(R"({{"found":true,"task":{},"state":{}}})", to_json(layout.task(state.task).name),
-                     layout.topology().redact(*state.json));
+  return fmt::format(R"({{"found":true,"task":{},"state":{}}})", to_json(layout.task(state.task).name), *state.json);
 }
 
 }  // namespace stormlite

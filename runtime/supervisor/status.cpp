@@ -130,8 +130,8 @@ std::string status_json(const StatusSources& from) {
   const Progress& progress = coordinator.progress();
   const Duration uptime = from.now - from.started;
   const auto recovery = progress.last_recovery();
-  const Diagnosis diagnosis = from.rebalancing ? Diagnosis{"it is being rebalanced"}
-                                               : diagnose(from.layout, from.board, coordinator, from.rates, from.now);
+  const Diagnosis diagnosis =
+      (from.rebalancing ? diagnose_rebalance : diagnose)(from.layout, from.board, coordinator, from.rates, from.now);
   Json status{{"name", topology.name},
               {"state", state_of(from)},
               {"supervisor_pid", getpid()},

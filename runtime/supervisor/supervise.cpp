@@ -8,6 +8,7 @@
 
 #include "runtime/supervisor/deployment.hpp"
 #include "runtime/topology/rebalance.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite {
 namespace {
@@ -139,6 +140,7 @@ class Supervisor {
     run_.status_is_stale |= deployment_->rates.sample(sampled_at_ = now);
     if (run_.status_is_stale && now - published_at_ >= 1s) publish_status();
     if (run_.launch.on_status) run_.launch.on_status(deployment_->status());
+    if (run_.launch.has_seen_enough && run_.launch.has_seen_enough()) stop(false);
   }
 
   void answer(std::string_view line, const std::shared_ptr<Client>& client) {
@@ -207,6 +209,7 @@ class Supervisor {
 
 std::string supervise(const Launch& launch) {
   allow_many_descriptors();
+  set_secrets(launch.topology.secrets);
   return Supervisor(launch).run();
 }
 

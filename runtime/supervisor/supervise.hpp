@@ -30,6 +30,7 @@ struct Launch {
   // If set, it hears the answers to this request, which is in force from the first message.
   std::function<void(const std::string& json)> on_trace;
   std::string trace_request = R"({"command": "trace", "rate": 10000, "match": ""})";
+  std::function<bool()> has_seen_enough;  // if set, it is asked a few times a second, and true stops the run at once
 };
 
 // Runs the topology in this process, which must have one thread, and returns its last status as JSON. SIGINT and

@@ -67,6 +67,8 @@ command::Query Viewers::add_query(const Request& request, const Layout& layout, 
   if (component.shape.role != Role::committing_bolt || (component.shape.keys.empty() && component.parallelism > 1))
     throw Error(component.name + " keeps no state by key");
   const TupleView key(request.key);
+  if (!component.shape.keys.empty() && component.shape.keys[0].empty() && !key.empty())
+    throw Error(component.name + " keeps one state for all its tuples; give no key");
   if (!component.shape.keys.empty() && key.size() != component.shape.keys[0].size())
     throw Error(fmt::format("a key of {} has a value for each of [{}]", component.name,
                             fmt::join(component.shape.keys[0], ", ")));

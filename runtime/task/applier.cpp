@@ -1,7 +1,7 @@
 #include "runtime/task/applier.hpp"
 
-#include "runtime/tuple/json_writer.hpp"
 #include "runtime/tuple/pack.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite {
 namespace {
@@ -92,8 +92,6 @@ bool Applier::finish() {
 void Applier::add_dead_letter(size_t input_stream, TupleView values, std::string_view error, Place where,
                               uint32_t attempts) {
   const InputStream& input = task_.plan.component->input_streams.at(input_stream);
-  Buffer record;
-  append_json_object(record, input.fields, values);
   task_.board.failed.add(1);
   task_.board.last_error.set(task_.site.layout.topology().redact(std::string(error)));
   source_.add_dead_letter(
@@ -101,7 +99,7 @@ void Applier::add_dead_letter(size_t input_stream, TupleView values, std::string
        .bolt = task_.plan.name,
        .error = std::string(error),
        .attempts = attempts,
-       .record = std::string(record.view()),
+       .record = masked_json(input.fields, values),
        .place = where.text(),
        .payload = packed(SkippedTuple{input.component, input.name, std::string(values.encoded())})});
 }

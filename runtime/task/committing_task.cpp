@@ -1,8 +1,8 @@
 #include "runtime/task/committing_task.hpp"
 
 #include "runtime/task/stager.hpp"
-#include "runtime/tuple/json_writer.hpp"
 #include "runtime/tuple/pack.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite {
 namespace {
@@ -95,7 +95,7 @@ class CommittingTask final : public Task {
     const std::optional<bool> shown = applier_.bolt().show_state(key, members);
     report::State state{query.viewer, plan.id};
     if (shown ? *shown : applier_.context().tables().show(key, members))
-      state.json = to_json(Value::of_object(members.view()));
+      state.json = masked_json(Value::of_object(members.view()));
     site.environment.report(std::move(state));
   }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/task/tuples.hpp"
 #include "runtime/tuple/json_writer.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite {
 
@@ -43,7 +44,7 @@ std::string message_as_json(std::string_view message, const std::vector<Stream>&
   size_t tuples = 0;
   for_each_emission(message, [&](const Emission& emission) {
     if (tuples++ > 0) json.put(',');
-    append_json_object(json, streams[number_of(emission.stream)].fields, emission.values);
+    json.append(masked_json(streams[number_of(emission.stream)].fields, emission.values));
   });
   return tuples == 1 ? std::string(json.view()) : "[" + std::string(json.view()) + "]";
 }

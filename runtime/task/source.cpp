@@ -302,6 +302,7 @@ void Source::add_dead_letter(DeadLetter letter) {
   letter.component = task_.plan.component->name;
   letter.task_index = task_.plan.index;
   letter.error = task_.site.layout.topology().redact(std::move(letter.error));
+  letter.place = task_.site.layout.topology().redact(std::move(letter.place));
   if (task_.may_report("dead_letter"))
     task_.report_event("dead_letter", letter.place + (letter.place.empty() ? "" : ": ") + letter.error,
                        letter.record.substr(0, longest_shown), letter.bolt);

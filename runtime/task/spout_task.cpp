@@ -3,8 +3,8 @@
 #include "runtime/task/component_context.hpp"
 #include "runtime/task/pacer.hpp"
 #include "runtime/task/source.hpp"
-#include "runtime/tuple/json_writer.hpp"
 #include "runtime/tuple/pack.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite {
 namespace {
@@ -193,7 +193,7 @@ class SpoutTask final : public Task, private SpoutOutput {
     source_.add_dead_letter({.kind = DeadLetter::Kind::unreadable,
                              .bolt = plan.name,
                              .error = std::string(error),
-                             .record = to_json(record),
+                             .record = masked_json(record),
                              .place = std::string(place)});
     ++taken_;
   }

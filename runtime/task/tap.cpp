@@ -1,6 +1,6 @@
 #include "runtime/task/tap.hpp"
 
-#include "runtime/tuple/json_writer.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite {
 
@@ -17,9 +17,8 @@ void Tap::take(StreamId stream) {
   --allowance_;
   pacer_->spend(1);
   const Stream& declared = task_.plan.component->shape.streams[number_of(stream)];
-  Buffer json;
-  append_json_object(json, declared.fields, TupleView(tuple_.view()));
-  task_.site.environment.report(report::Tapped{task_.plan.id, declared.name, std::string(json.view())});
+  task_.site.environment.report(
+      report::Tapped{task_.plan.id, declared.name, masked_json(declared.fields, TupleView(tuple_.view()))});
 }
 
 }  // namespace stormlite

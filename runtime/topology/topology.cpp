@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <boost/algorithm/string/replace.hpp>
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite {
 
@@ -11,9 +11,6 @@ std::string_view name_of(Grouping grouping) {
   return names.at(number_of(grouping));
 }
 
-std::string Topology::redact(std::string text) const {
-  for (const std::string& secret : secrets) boost::replace_all(text, secret, "***");
-  return text;
-}
+std::string Topology::redact(std::string text) const { return masked_text(std::move(text), secrets); }
 
 }  // namespace stormlite

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "runtime/tuple/builder.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite {
 namespace {
@@ -120,12 +121,10 @@ std::string to_json(Value value) {
   return std::string(json.view());
 }
 
-std::string preview(Value value) { return shortened(to_json(value)); }
+std::string preview(Value value) { return shortened(masked_json(value)); }
 
 std::string preview(std::span<const std::string> fields, TupleView tuple) {
-  Buffer json;
-  append_json_object(json, fields, tuple);
-  return shortened(json.view());
+  return shortened(masked_json(fields, tuple));
 }
 
 }  // namespace stormlite

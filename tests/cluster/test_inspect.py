@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from harness import ROOT, json_lines
+from harness import ROOT, free_port, json_lines
 from python_code import python
 from workloads import counts_in, numbers_to_file, numbers_written, pipeline, sequence, word_count, zipf_text
 
@@ -43,7 +43,7 @@ def test_the_diamond_reads_like_the_worked_example(cluster):
         assert (sent, value) == (first ^ second, ledger)
     assert ledger == 0
     assert cluster.cli("trace", DIAMOND, "--bits", 4, "--seed", 7).stdout == story
-    assert cluster.cli("trace", DIAMOND, "--bits", 4, "--seed", 8).stdout != story
+    assert cluster.cli("trace", DIAMOND, "--bits", 4, "--seed", 0).stdout != story
     assert "too many for --bits 1" in cluster.cli("trace", DIAMOND, "--bits", 1, expect=2).stderr
 
 
@@ -52,6 +52,45 @@ def test_tracing_a_file_leaves_nothing_behind(cluster):
     story = cluster.cli("trace", word_count({"path": "in.txt"}), "--count", 2).stdout
     assert '{"word":"three"}' in story and "(in.txt:2)" in story
     assert not (cluster.folder / "counts.jsonl").exists() and not list(cluster.home.glob("*"))
+
+
+@pytest.mark.parametrize("spout", ["http", "tcp", "shell"])
+def test_tracing_a_file_takes_no_messages_that_it_would_lose(cluster, spout):
+    options = {"command": ["true"], "outputs": ["line"]} if spout == "shell" else {"port": free_port()}
+    refusal = cluster.cli("trace", pipeline({"type": spout} | options, end=DISCARD), expect=2).stderr
+    assert "could take real messages" in refusal
+
+
+def test_tracing_a_file_gives_as_many_traces_as_are_asked_for(cluster):
+    def traced(*arguments):
+        return [
+            (each["source"], each["message"]) for each in json_lines(cluster.cli("trace", *arguments, "--json").stdout)
+        ]
+
+    cluster.write("in.txt", "one two three\n")
+    assert len(traced(word_count({"path": "in.txt"}), "--from", "counts", "-n", 1)) == 1
+    assert traced(DIAMOND, "--match", 7) == [("spout:0", 7)]
+    assert "the spouts gave 10" in cluster.cli("trace", DIAMOND, "--match", 77).stderr
+
+
+def test_tracing_a_file_says_what_it_waits_for_and_ends_though_a_spout_is_silent(cluster):
+    spouts = {name: {"type": "file", "path": cluster.write(name, "").name, "follow": True} for name in ("a", "b")}
+    viewer = cluster.start("trace", {"spouts": spouts, "bolts": {"end": DISCARD | {"inputs": ["a", "b"]}}})
+    assert "b is waiting for input" in viewer.stderr.readline()
+    cluster.write("b", "at last\n")
+    assert "at last" in viewer.communicate(timeout=cluster.patience)[0] and viewer.returncode == 0
+
+
+def test_followers_tell_of_the_supervisor_s_death(cluster):
+    run = cluster.submit(pipeline(sequence(rate=100), end=DISCARD))
+    viewers = [
+        cluster.start(*words) for words in (["tap", "test", "source"], ["trace", "test"], ["events", "test", "-f"])
+    ]
+    for viewer in viewers:
+        viewer.stdout.readline()
+    run.kill_supervisor()
+    for viewer in viewers:
+        assert "test was interrupted" in viewer.communicate()[1] and viewer.returncode == 1
 
 
 def test_a_trace_under_load_adds_up(cluster):
@@ -71,7 +110,7 @@ def test_a_trace_under_load_adds_up(cluster):
 
 def test_a_filter_picks_its_message_and_follows_it_to_the_dead_letters(cluster):
     topology = pipeline(sequence(), flaky={"type": "fault", "match": "70", "fail_rate": 1})
-    lines = cluster.cli("trace", topology, "--json", "--count", 200, "--field", "n", "--match", 70).stdout
+    lines = cluster.cli("trace", topology, "--json", "--field", "n", "--match", 70).stdout
     [trace] = json_lines(lines)
     assert (trace["message"], trace["outcome"]) == (70, "dead")
     assert "failed at flaky:0: failed on purpose" in steps_of(trace, "verdict", attempt=5)[0]["text"]
@@ -99,6 +138,9 @@ def test_mistakes_are_named(cluster):
         (["tap", "test", "end"], "emits nothing"),
         (["state", "test", "end", 1], "keeps no state"),
         (["rebalance", "test", "end=0"], "number of tasks"),
+        (["rebalance", "test", "end=2", "-e", "end=3"], "end is given more than once"),
+        (["state", "test", "end", -5], "put -- before it"),
+        (["trace", "test", "--bits", 4, "--seed", "x"], "0 or more"),
         (["rebalance", "test", "end=255"], "the limit is 256"),
     ]:
         assert cause in cluster.cli(*arguments, expect=2).stderr
@@ -159,7 +201,7 @@ def test_rebalancing_a_spout_loses_nothing_and_keeps_a_pause(cluster):
     run.until_acked(100)
     assert "one" in cluster.cli("rebalance", "test", "out=2", expect=2).stderr
     cluster.cli("pause", "test")
-    cluster.cli("rebalance", "test", "source=3")
+    assert "records of source may now come in another order" in cluster.cli("rebalance", "test", "source=3").stderr
     assert run.status()["state"] == "paused"
     cluster.cli("unpause", "test")
     run.until_more_acked(1000)
@@ -167,6 +209,29 @@ def test_rebalancing_a_spout_loses_nothing_and_keeps_a_pause(cluster):
     run.until_more_acked(1000)
     acked = run.stop()["messages"]["acked"]
     assert sorted(numbers_written(cluster)) == list(range(acked))
+
+
+def test_a_rebalance_names_what_it_waits_for(cluster):
+    slow = {"type": "fault", "batch": 1000, "tick": "1h"}
+    run = cluster.submit(pipeline(sequence(rate=10), {"message_timeout": "1h"}, slow=slow))
+    run.until(lambda status: status["components"][1]["held"], "a tuple to be held")
+    rebalance = cluster.start("rebalance", "test", "slow=2")
+    for sentence in (rebalance.stderr.readline(), run.status()["bottleneck"]):
+        assert "being rebalanced" in sentence and "slow:0 holds" in sentence
+    run.stop("--now")
+
+
+def test_what_changes_nothing_or_does_not_last_is_said(cluster):
+    topology = pipeline(sequence(rate=100), relay={"type": "identity"}, total={"type": "count"})
+    run = cluster.submit(topology)
+    assert "give no key" in cluster.cli("state", "test", "total", 1, expect=2).stderr
+    assert "nothing was changed" in cluster.cli("rebalance", "test", "relay=1").stderr
+    assert not run.events("rebalance")
+    assert "order" not in cluster.cli("rebalance", "test", "relay=3").stderr
+    run.stop()
+    notes = cluster.submit(topology, "--reset", "relay").stderr
+    assert "relay takes the parallelism of its file, 1; it last ran with 3" in notes
+    assert "a plain bolt has no state" in notes
 
 
 def test_graph_is_valid_dot_and_keeps_names_as_text(cluster):

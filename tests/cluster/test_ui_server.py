@@ -28,6 +28,8 @@ def test_only_the_page_itself_with_the_token_is_obeyed(cluster):
 
     assert fetch(pause, "POST", Origin=origin)[0] == 200
     assert run.status()["state"] == "paused"
+    with open_response(url.rstrip("/")) as moved:
+        assert (moved.status, moved.headers["Location"]) == (307, f"/{token}/")
     assert fetch(url, Host="localhost:9000")[0] == 200
     assert 'state="paused"} 1' in fetch(origin + "/metrics", Authorization=f"Bearer {token}")[1]
     assert token not in serve(cluster, "ui")
@@ -43,6 +45,8 @@ def test_bad_requests_are_answered_with_their_cause(cluster):
         ("GET", "%zz", 400, "malformed"),
         ("GET", "../status.json", 404, "no such page"),
         ("POST", "api/retry?name=test&id=x", 400, "whole number"),
+        ("POST", "api/kill?name=test&task=middle:0", 409, "not running"),
+        ("POST", "api/pause?name=test", 409, "not running"),
         ("PUT", "", 501, "GET or POST"),
     ]:
         status, text = fetch(url + path, method)

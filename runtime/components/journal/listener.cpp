@@ -35,7 +35,9 @@ std::vector<OptionSpec> with_listener_options(std::vector<OptionSpec> own) {
 
 Shape describe_listener(const Proposal& proposal) {
   endpoint_of(proposal.options);
-  return describe_journalled(proposal, "only one task can listen on a port");
+  Shape shape = describe_journalled(proposal, "only one task can listen on a port");
+  shape.consumes_input = true;
+  return shape;
 }
 
 tcp::endpoint endpoint_of(const Options& options) {

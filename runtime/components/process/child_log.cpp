@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "runtime/tuple/secrets.hpp"
+
 namespace stormlite {
 namespace {
 
@@ -22,11 +24,13 @@ ChildLog::ChildLog(Context* context) : context_(context) {
 
 void ChildLog::add(std::string_view bytes) {
   tail_ += bytes;
+  if (tail_.size() > tail_bytes) tail_ = masked_text(std::move(tail_));
   if (tail_.size() > tail_bytes) tail_.erase(0, tail_.size() - tail_bytes);
   if (context_ == nullptr || !within_rate(bytes)) return;
   for (const char byte : bytes) {
     if (byte != '\n') line_ += byte;
-    if (byte == '\n' || line_.size() == longest_line) end_line();
+    if (byte == '\n') end_line();
+    if (line_.size() >= longest_line) ready_.append(prefix_).append(take_masked(line_)).push_back('\n');
   }
   print();
 }

@@ -8,6 +8,7 @@
 #include "runtime/components/process/child_options.hpp"
 #include "runtime/components/shell/handshake.hpp"
 #include "runtime/tuple/json_writer.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite::shell {
 namespace {
@@ -148,7 +149,7 @@ bool Session::take_note(const Message& message) {
     }
     case Kind::error:
       log("error", message.text);
-      last_error_ = as_text(message.text);
+      last_error_ = masked_text(as_text(message.text));
       // A traceback ends with what matters.
       if (last_error_.size() > longest_error) last_error_.replace(0, last_error_.size() - longest_error, "...");
       context_.report("error", last_error_);

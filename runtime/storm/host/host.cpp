@@ -4,6 +4,7 @@
 
 #include "runtime/storm/host/hosts.hpp"
 #include "runtime/storm/host/kafka_adapters.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite::storm {
 
@@ -34,7 +35,7 @@ void host() {
   register_kafka_adapters();
   Parent parent;
   const Assignment assignment = read_handshake(parent.handshake());
-  parent.hide(assignment.topology);
+  set_secrets(assignment.topology.secrets);
   try {
     HostContext context(assignment, parent);
     assignment.component().is_spout() ? host_spout(context) : host_bolt(context);

@@ -11,6 +11,7 @@
 
 #include "runtime/storm/host/host.hpp"
 #include "runtime/tuple/json_writer.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite::storm {
 namespace {
@@ -123,7 +124,7 @@ void HostContext::send_emit(std::string_view stream, const Emission& emission, s
 
 void HostContext::dead_letter(std::string_view error, std::string_view record_json, std::string_view tracking) {
   const std::string letter = fmt::format(R"({{"component":{},"error":{},"record":{}}})", to_json(info().component),
-                                         to_json(parent_.redact(error)), record_json);
+                                         to_json(masked_text(std::string(error))), record_json);
   if (assignment_.emits_dead_letters)
     send_emit(dead_letter_stream, {TupleBuilder{info().component, letter}.view()}, tracking);
   else

@@ -13,6 +13,7 @@
 #include "runtime/components/shell/message.hpp"
 #include "runtime/components/shell/python_json.hpp"
 #include "runtime/tuple/json_writer.hpp"
+#include "runtime/tuple/secrets.hpp"
 
 namespace stormlite::storm {
 namespace {
@@ -47,7 +48,7 @@ Parent::Parent()
 }
 
 Parent::~Parent() {
-  const std::string last_words = redact(take_printed_text());
+  const std::string last_words = masked_text(take_printed_text());
   ::dup2(errors_.fd(), STDERR_FILENO);
   // Nobody may be reading, so no more than fits into the pipe.
   const size_t left_out = last_words.size() - std::min(last_words.size(), pipe_bytes / 4);
@@ -128,11 +129,12 @@ void Parent::send(std::string_view json) {
 }
 
 void Parent::log(LogLevel level, std::string_view text) {
-  send(fmt::format(R"({{"command":"log","level":{},"msg":{}}})", number_of(level), to_json(redact(text))));
+  send(fmt::format(R"({{"command":"log","level":{},"msg":{}}})", number_of(level),
+                   to_json(masked_text(std::string(text)))));
 }
 
 void Parent::report_error(std::string_view text) {
-  send(fmt::format(R"({{"command":"error","msg":{}}})", to_json(redact(text))));
+  send(fmt::format(R"({{"command":"error","msg":{}}})", to_json(masked_text(std::string(text)))));
 }
 
 std::string Parent::take_printed_text() {

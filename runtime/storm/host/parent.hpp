@@ -34,9 +34,6 @@ class Parent {
 
   // Waits for it.
   std::string handshake();
-  // Keeps the topology's secrets out of logs and errors.
-  void hide(const Topology& topology) { masks_.secrets = topology.secrets; }
-  std::string redact(std::string_view text) const { return masks_.redact(std::string(text)); }
 
   int fd() const { return input_.fd(); }
   // Reads once, and waits if there is nothing to read.
@@ -69,7 +66,6 @@ class Parent {
   File errors_;
   File printed_;
   uint64_t passed_on_ = 0;
-  Topology masks_;
 
   std::string unframed_;
   std::deque<std::string> frames_;
