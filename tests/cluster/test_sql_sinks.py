@@ -137,6 +137,61 @@ def test_a_sqlite_trigger_takes_no_other_row_with_it(cluster, sqlite, action):
     assert [letter["error"] for letter in run.dead_letters()] == ["no"] * 3
 
 
+@pytest.mark.parametrize("kind", ["integer", "bigint", "numeric", "decimal(30)"])
+def test_sqlite_rounds_no_integer_given_as_text(cluster, sqlite, kind):
+    good = [-(2**63), 2**53 + 1, 2**63 - 1]
+    bad = ["89014103211118510720", "89014103211118510721", str(2**63), f" {-(2**63) - 1} ", f"{2**53 + 3}.0"]
+    rows = [{"a": str(a), "b": bad[0]} for a in good + bad]
+    run = cluster.run(from_rows(cluster, rows, out=sink(sqlite, key=["a"], columns={"a": kind})), expect=3)
+    assert sqlite.query("SELECT a, b FROM t ORDER BY a") == [(a, bad[0]) for a in good]
+    assert ["would be rounded" in letter["error"] for letter in run.dead_letters()] == [True] * len(bad)
+
+
+@pytest.mark.parametrize("values", [["{}", "{bad", "{}"], ["{bad"]])
+def test_a_value_that_a_sqlite_expression_cannot_take_is_a_dead_letter(cluster, sqlite, values):
+    sqlite.execute("CREATE TABLE t (v, g AS (json_extract(v, '$.a')) STORED)")
+    run = cluster.run(from_rows(cluster, [{"v": v} for v in values], out=sink(sqlite)), expect=3)
+    assert sqlite.count("t") == len(values) - 1
+    assert [letter["error"] for letter in run.dead_letters()] == ["malformed JSON"]
+
+
+def postgres_trigger(body):
+    return f"""CREATE TABLE t (v text);
+        CREATE FUNCTION f() RETURNS trigger AS $$ BEGIN {body}; RETURN new; END $$ LANGUAGE plpgsql;
+        CREATE TRIGGER picky BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()"""
+
+
+@pytest.mark.parametrize(
+    ("table", "values"),
+    [
+        ("CREATE TABLE t (v tsquery)", ["a", "a b &", "c"]),
+        ("CREATE TABLE t (v regclass)", ["nope"]),
+        (postgres_trigger("RAISE EXCEPTION 'no' USING errcode = 'U0001'"), ["a"]),
+        (postgres_trigger("EXECUTE format('SELECT FROM %I', new.v)"), ["nope", "t", "t"]),
+    ],
+    ids=["tsquery", "regclass", "raise", "query"],
+)
+def test_a_row_that_postgres_refuses_under_any_code_is_a_dead_letter(cluster, postgres, table, values):
+    postgres.execute(table)
+    run = cluster.run(from_rows(cluster, [{"v": v} for v in values], out=sink(postgres)), expect=3)
+    assert postgres.count("t") == len(values) - 1
+    assert len(run.dead_letters()) == 1
+
+
+def test_a_table_that_takes_no_row_fails_the_run_until_it_is_mended(cluster, database):
+    if isinstance(database, Sqlite):
+        database.execute("CREATE TABLE t (v); CREATE TRIGGER picky BEFORE INSERT ON t BEGIN SELECT json('{'); END")
+        cause, mend = "malformed JSON", "DROP TRIGGER picky"
+    else:
+        database.execute(postgres_trigger("PERFORM FROM audit"))
+        cause, mend = '"audit" does not exist', "CREATE TABLE audit ()"
+    topology = from_rows(cluster, [{"v": v} for v in "abc"], out=sink(database))
+    assert cause in cluster.run(topology, expect=1).stderr
+    database.execute(mend)
+    cluster.run(topology)
+    assert database.count("t") == 3
+
+
 def test_sqlite_waits_for_a_lock(cluster, sqlite):
     run = cluster.submit(pipeline(sequence(rate=2000), out=sink(sqlite)))
     until_more_rows(sqlite)

@@ -56,6 +56,17 @@ auto with_settings(const std::string& url, auto call) {
   throw Unavailable(fmt::format("PostgreSQL: {}", message.substr(0, message.find('\n'))));
 }
 
+// Whatever its code, the error is from a trigger's RAISE, or from reading one value of a COPY.
+bool blames_row(const PGresult* answer) {
+  const auto field = [&](int name) {
+    const char* text = pq().PQresultErrorField(answer, name);
+    return std::string_view(text == nullptr ? "" : text);
+  };
+  const std::string_view context = field(PG_DIAG_CONTEXT);
+  return field(PG_DIAG_SOURCE_FUNCTION) == "exec_stmt_raise" ||
+         (context.starts_with("COPY ") && context.find(", column ") != std::string_view::npos);
+}
+
 Result checked(const PGconn* connection, PGresult* answer) {
   Result result(answer, pq().PQclear);
   const ExecStatusType status = pq().PQresultStatus(answer);
@@ -70,12 +81,14 @@ Result checked(const PGconn* connection, PGresult* answer) {
   const auto is_of = [&](std::initializer_list<std::string_view> classes) {
     return std::ranges::any_of(classes, [&](auto start) { return std::string_view(code).starts_with(start); });
   };
-  // A bad value, a broken constraint, too large for an index, or refused by a trigger.
-  if (is_of({"22", "23", "54", "P0"})) throw BadRow(message);
+  // A bad value, a broken constraint or view's check, too large for an index, or refused by a trigger.
+  if (is_of({"22", "23", "44", "54", "P0"})) throw BadRow(message);
   // The connection, a read-only standby, a deadlock, no room, a lock, a shutdown, or the server's own system.
   if (is_of({"08", "25", "40", "53", "55", "57", "58"})) throw Unavailable(message);
+  if (is_of({"XX"})) throw Fatal(message);
+  if (blames_row(answer)) throw BadRow(message);
   if (is_of({"42703"})) message += " (a field goes to the column of its name, in the same letter case)";
-  throw Fatal(message);
+  throw Refusal(message);
 }
 
 }  // namespace

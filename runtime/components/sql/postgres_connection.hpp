@@ -15,6 +15,12 @@ class BadRow : public Error {
   using Error::Error;
 };
 
+// The server has refused a statement, and its answer does not tell whether a value or the table is at fault.
+class Refusal : public Fatal {
+ public:
+  using Fatal::Fatal;
+};
+
 // A blocking connection to PostgreSQL. A failure throws BadRow, Unavailable if waiting may help, and otherwise Fatal.
 class PostgresConnection {
  public:

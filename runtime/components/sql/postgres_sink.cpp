@@ -162,25 +162,36 @@ class PostgresSink final : public Destination {
 
   // The stretch halves after a refusal and doubles after a success: rare bad rows cost a few round trips each, and a
   // run of them one each. It also halves when it takes long, so that a slow table is not taken for a dead server.
+  // An error that may be the table's is a row's if any other row goes in.
   void write_all_but_the_bad(std::span<const Row> rows, Batch& batch) {
+    std::string doubt;
+    bool any_written = false;
     for (; !rows.empty(); note_progress()) {
       const size_t count = std::min(stretch_, rows.size());
       const Instant began = Instant::clock::now();
+      const auto take_back = [&](std::string_view why) {
+        server_->execute("ROLLBACK TO stretch; RELEASE stretch");
+        if (count == 1) {
+          batch.reject(rows.front(), why);
+          rows = rows.subspan(1);
+        }
+        stretch_ = (count + 1) / 2;
+      };
       server_->execute("SAVEPOINT stretch");
       try {
         write(rows.first(count));
         server_->execute("RELEASE stretch");
+        any_written = true;
         rows = rows.subspan(count);
         stretch_ = Instant::clock::now() - began > long_statement ? (count + 1) / 2 : std::max(stretch_, 2 * count);
       } catch (const BadRow& refusal) {
-        server_->execute("ROLLBACK TO stretch; RELEASE stretch");
-        if (count == 1) {
-          batch.reject(rows.front(), refusal.what());
-          rows = rows.subspan(1);
-        }
-        stretch_ = (count + 1) / 2;
+        take_back(refusal.what());
+      } catch (const Refusal& refusal) {
+        if (count == 1) doubt = refusal.what();
+        take_back(refusal.what());
       }
     }
+    if (!doubt.empty() && !any_written) throw Fatal(doubt);
   }
 
   void write(std::span<const Row> rows) {

@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <simdjson.h>
@@ -18,12 +17,6 @@ constexpr size_t values_per_statement = 256;
 constexpr int cache_kib = 32 * 1024;
 
 using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
-
-// SQLite's rule for REAL affinity.
-bool is_floating_type(const char* declared) {
-  const auto has = [&](const char* part) { return boost::icontains(declared, part); };
-  return declared != nullptr && !has("INT") && (has("REAL") || has("FLOA") || has("DOUB"));
-}
 
 bool is_utf8(std::string_view text) {
   return !any_byte<int8_t>(text, [](auto byte) { return byte < 0; }) || simdjson::validate_utf8(text);
@@ -106,13 +99,27 @@ class SqliteSink final : public Destination {
     Statement insert = prepare_insert(1);
     rows_per_statement_ = std::max(size_t{1}, values_per_statement / width);
     insert_many_ = prepare_insert(rows_per_statement_);
-    const Statement select = prepare(fmt::format("SELECT {} FROM {}", table_.column_list(), table_.name()));
-    std::vector<size_t> floating;
-    for (size_t i = 0; i < width; ++i)
-      if (is_floating_type(sqlite3_column_decltype(select.get(), static_cast<int>(i)))) floating.push_back(i);
-    table_.set_floating_columns(std::move(floating));
+    find_rounding_columns();
     execute("COMMIT");
     insert_ = std::move(insert);
+  }
+
+  // The columns of a copy are declared by their affinity, which saves repeating SQLite's rules for that.
+  void find_rounding_columns() {
+    execute(fmt::format("CREATE TEMP TABLE stormlite_copy AS SELECT {} FROM {} LIMIT 0", table_.column_list(),
+                        table_.name()));
+    const Statement select = prepare("SELECT * FROM temp.stormlite_copy");
+    std::vector<size_t> floating;
+    std::vector<size_t> numeric;
+    for (int i = 0; i < sqlite3_column_count(select.get()); ++i) {
+      const char* declared = sqlite3_column_decltype(select.get(), i);
+      const std::string_view affinity = declared == nullptr ? "" : declared;
+      if (affinity == "REAL") floating.push_back(i);
+      if (affinity == "INT" || affinity == "NUM") numeric.push_back(i);
+    }
+    table_.set_floating_columns(std::move(floating));
+    table_.set_numeric_columns(std::move(numeric));
+    execute("DROP TABLE temp.stormlite_copy");
   }
 
   // False if the database has the batch already.
@@ -136,17 +143,29 @@ class SqliteSink final : public Destination {
     if (insert_all(rows)) return;
     start_again(batch.id());
     std::vector<Row> good;
+    bool in_doubt = false;
     for (const Row& row : rows) {
       if (insert(insert_, {&row, 1})) {
         good.push_back(row);
         continue;
       }
+      in_doubt |= sqlite3_errcode(database_.get()) == SQLITE_ERROR;
       batch.reject(row, sqlite3_errmsg(database_.get()));
       if (in_transaction()) continue;
       // A trigger or a constraint that says ROLLBACK has taken the other rows with it.
       start_again(batch.id());
       if (!insert_all(good)) throw Unavailable(fmt::format("{} changed during a batch", path_.string()));
     }
+    if (in_doubt && good.empty()) require_working_table(batch.id());
+  }
+
+  // SQLite has one code for a value that an expression cannot take and for a table that takes no row at all. With no
+  // good row to tell them apart, one of nulls is tried, and taken back.
+  void require_working_table(BatchId batch) {
+    sqlite3_clear_bindings(insert_.get());
+    sqlite3_step(insert_.get());
+    if (sqlite3_reset(insert_.get()) == SQLITE_ERROR) fail(SQLITE_ERROR);
+    start_again(batch);
   }
 
   void start_again(BatchId batch) {
@@ -168,7 +187,8 @@ class SqliteSink final : public Destination {
         require(bind_value(statement.get(), ++index, value));
     sqlite3_step(statement.get());
     const int result = sqlite3_reset(statement.get());
-    if (result == SQLITE_CONSTRAINT || result == SQLITE_MISMATCH) return false;
+    if (result == SQLITE_CONSTRAINT || result == SQLITE_MISMATCH || result == SQLITE_TOOBIG || result == SQLITE_ERROR)
+      return false;
     require(result);
     return true;
   }

@@ -1,5 +1,7 @@
 #include "runtime/components/sql/table.hpp"
 
+#include <charconv>
+
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -26,15 +28,31 @@ std::vector<std::string> declared_types(const Options& options, const Columns& c
   return types;
 }
 
+// The digits of a text that spells an integer, such as " -012" or "12.00", if there are enough for a double to round.
+std::string_view long_integer_in(Value value) {
+  constexpr size_t always_exact_digits = 15;
+  if (!value.is(Type::text) || value.text().size() <= always_exact_digits) return {};
+  std::string_view text = value.text();
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\n\v\f\r+-0"), text.size()));
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  return text.find_first_not_of(" \t\n\v\f\r.0", digits.size()) == std::string_view::npos ? digits : "";
+}
+
 // An integer, or the text of one, that no double holds.
 bool rounds_as_double(Value value) {
   if (value.is(Type::integer)) return static_cast<long double>(value.integer()) != value.number();
-  constexpr size_t always_exact_digits = 15;
-  if (!value.is(Type::text) || value.text().size() <= always_exact_digits) return false;
-  const std::string_view digits =
-      value.text().substr(std::min(value.text().find_first_not_of("+-0"), value.text().size()));
-  return !digits.empty() && digits.find_first_not_of("0123456789") == std::string_view::npos &&
-         fmt::format("{:.0f}", std::strtod(std::string(digits).c_str(), nullptr)) != digits;
+  const std::string_view digits = long_integer_in(value);
+  return !digits.empty() && fmt::format("{:.0f}", std::strtod(std::string(digits).c_str(), nullptr)) != digits;
+}
+
+// SQLite reads such a text as a double if it has a point, or is beyond 64 bits.
+bool rounds_as_numeric(Value value) {
+  const std::string_view digits = long_integer_in(value);
+  if (digits.empty()) return false;
+  if (value.text().find('.') != std::string_view::npos) return rounds_as_double(value);
+  const uint64_t most = uint64_t{INT64_MAX} + (value.text().find('-') == std::string_view::npos ? 0 : 1);
+  uint64_t magnitude = 0;
+  return std::from_chars(digits.begin(), digits.end(), magnitude).ec != std::errc() || magnitude > most;
 }
 
 }  // namespace
@@ -131,7 +149,7 @@ std::string Table::on_conflict() const {
 }
 
 std::span<const Row> Table::fit_rows(Batch& batch) {
-  if (key_.empty() && floating_.empty()) return batch.rows();
+  if (key_.empty() && floating_.empty() && numeric_.empty()) return batch.rows();
   fitting_.clear();
   for (const Row& row : batch.rows()) {
     if (const std::string problem = misfit(row); problem.empty())
@@ -150,6 +168,10 @@ std::string Table::misfit(const Row& row) {
     if (rounds_as_double(values[i]))
       return fmt::format(R"({} would be rounded in the floating-point column "{}")", preview(values[i]),
                          columns_.names()[i]);
+  for (const size_t i : numeric_)
+    if (rounds_as_numeric(values[i]))
+      return fmt::format(R"({} would be rounded in the numeric column "{}"; a text column keeps every digit)",
+                         preview(values[i]), columns_.names()[i]);
   return {};
 }
 

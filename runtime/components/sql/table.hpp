@@ -47,6 +47,8 @@ class Table {
 
   // The columns in which the database would round a long integer.
   void set_floating_columns(std::vector<size_t> positions) { floating_ = std::move(positions); }
+  // The columns in which it would do so only for text that it cannot read as a 64-bit integer.
+  void set_numeric_columns(std::vector<size_t> positions) { numeric_ = std::move(positions); }
   // Rejects the rows that the database would take but get wrong, and returns the others.
   std::span<const Row> fit_rows(Batch& batch);
 
@@ -58,6 +60,7 @@ class Table {
   Columns columns_;
   std::vector<size_t> key_;
   std::vector<size_t> floating_;
+  std::vector<size_t> numeric_;
   std::vector<std::string> declared_types_;
   std::string name_;
   std::string progress_name_;
