@@ -133,6 +133,17 @@ def test_a_line_over_the_limit_is_one_dead_letter_and_the_connection_goes_on(clu
     assert "16 MiB" in letter["error"]
 
 
+def test_half_a_line_at_a_stop_is_a_gap(cluster):
+    port = free_port()
+    run = cluster.submit(copy("tcp", port=port))
+    with connect(port) as connection:
+        connection.sendall(b"whole\nhalf")
+        assert copied(cluster, 1) == ["whole"]
+        run.stop()
+    [gap] = run.events("gap")
+    assert "4 bytes of unfinished lines" in gap["text"]
+
+
 def test_a_port_in_use_fails_the_submit(cluster):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in cluster.submit(copy("tcp", port=taken.getsockname()[1]), expect=1).stderr
@@ -198,6 +209,17 @@ def test_json_bodies(cluster):
     assert copied(cluster, 6) == ["1", "2", "3", "4", "9007199254740993", "6"]
     [letter] = wait_until(run.dead_letters, "a dead letter")
     assert (letter["place"], letter["record"]) == ("http:5", "oops")
+
+
+def test_a_fault_in_a_json_body_costs_one_record(cluster):
+    port = free_port()
+    source = {"type": "http", "port": port, "format": "jsonl", "outputs": ["n"]}
+    run = cluster.submit(pipeline(source, out={"type": "file", "path": "out.txt", "format": "lines"}))
+    assert post(port, '{\n"n":7,\n"child":\n{"n":666}\n,}') == 204
+    assert post(port, b'[{"n":1},{"n":2,"other":99999999999999999999},{"n":"\xff"},{"n":3}]') == 204
+    assert copied(cluster, 3) == ["1", "2", "3"]
+    run.stop()
+    assert [letter["place"] for letter in run.dead_letters()] == ["http:1", "http:4"]
 
 
 def test_bad_requests_are_refused_and_store_nothing(cluster):

@@ -9,8 +9,8 @@
 #include <fmt/core.h>
 
 #include "net/secret.hpp"
+#include "runtime/components/journal/json_body.hpp"
 #include "runtime/components/journal/listener.hpp"
-#include "runtime/tuple/json_writer.hpp"
 
 namespace stormlite::journal {
 namespace {
@@ -36,25 +36,6 @@ constexpr Answer too_large{"413 Content Too Large", "", "the body is over the li
 constexpr Answer compressed{"415 Unsupported Media Type", "", "send the body with no Content-Encoding\n"};
 constexpr Answer journal_full{"429 Too Many Requests", "Retry-After: 1\r\n", "the journal is full\n"};
 constexpr Answer memory_full{"429 Too Many Requests", "Retry-After: 1\r\n", "too many large bodies are under way\n"};
-
-// Webhooks send one object over several lines, or a list of objects. Anything else is left as it is.
-void flatten_json(std::string& body) {
-  const std::string_view first_line = std::string_view(body).substr(0, body.find('\n'));
-  if (records::trimmed(records::without_carriage_return(first_line)).ends_with('}') && !body.starts_with('[')) return;
-  TupleBuilder parsed;
-  try {
-    JsonReader().read(body, parsed);
-  } catch (const Error&) {
-    return;
-  }
-  const Value whole = parsed.view()[0];
-  Buffer lines;
-  for (const Value record : whole.is(Type::list) ? whole.items() : parsed.view()) {
-    append_json(lines, record);
-    lines.put('\n');
-  }
-  body = lines.view();
-}
 
 class HttpServer {
  public:
@@ -112,7 +93,7 @@ class HttpServer {
     }
     if (listener.is_full()) co_return &journal_full;
     body.erase(0, listener.mark_bytes(body));
-    if (takes_json_) flatten_json(body);
+    if (takes_json_) make_json_lines(body);
     if (body.empty()) co_return &stored;
     if (!body.ends_with('\n')) body += '\n';
     listener.append(body);

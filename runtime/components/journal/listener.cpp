@@ -56,7 +56,10 @@ bool Listener::Claim::resize(size_t bytes) {
 
 // The line end is given, so that nothing that a client sends is taken for the preamble of a file.
 Listener::Listener(Context& context, const std::string& protocol, Serve serve)
-    : JournalSpout(context, protocol, {.line_end = '\n'}), serve_(std::move(serve)), wake_(context.waker()) {
+    : JournalSpout(context, protocol, {.line_end = '\n'}),
+      serve_(std::move(serve)),
+      wake_(context.waker()),
+      answers_(protocol == "http") {
   const tcp::endpoint endpoint = endpoint_of(context.info().options);
   try {
     acceptor_ = tcp::acceptor(io_, endpoint);
@@ -85,6 +88,8 @@ void Listener::start() {
 Listener::~Listener() {
   io_.stop();
   if (thread_.joinable()) thread_.join();
+  if (!answers_ && claimed_ > 0)
+    context_.report("gap", fmt::format("it stopped listening, and {} bytes of unfinished lines are lost", claimed_));
 }
 
 Spout::Status Listener::next(SpoutOutput& out) {

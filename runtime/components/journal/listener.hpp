@@ -66,6 +66,7 @@ class Listener final : public JournalSpout {
   Serve serve_;
   std::function<void()> wake_;
   const bool verbatim_ = context_.info().options.boolean("verbatim");
+  const bool answers_;  // a client learns by itself that its unfinished record was not taken
   size_t claimed_ = 0;
   size_t connections_ = 0;
   bool was_full_ = false;
