@@ -91,7 +91,13 @@ def test_resuming_on_a_replaced_input_is_refused(cluster):
 
 @pytest.mark.parametrize(
     ("directives", "path"),
-    [("create", "app.log"), ("copytruncate\ncompress", "app.log"), ("create\ncompress\ndelaycompress", "app.log*")],
+    [
+        ("create", "app.log"),
+        ("copytruncate\ncompress", "app.log"),
+        ("create\ncompress\ndelaycompress", "app.log*"),
+        ("create\nextension .log", "app.log"),
+        ("copytruncate\ncompress\ndelaycompress\nextension .log", "*.log"),
+    ],
 )
 def test_following_through_logrotate(cluster, directives, path):
     log = cluster.write("logs/app.log", "")

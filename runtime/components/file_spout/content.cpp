@@ -1,6 +1,7 @@
 #include "runtime/components/file_spout/content.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include <fmt/core.h>
@@ -122,9 +123,31 @@ size_t Transcoder::read_next(std::span<char> to) {
   return got;
 }
 
+// Some encodings hold a letter back until they have seen whether an accent follows it.
+std::string Transcoder::finish() {
+  if (unit_bytes_ == 1) {
+    std::array<char, 16> held;
+    char* out = held.data();
+    size_t out_left = held.size();
+    iconv(converter_, nullptr, nullptr, &out, &out_left);
+    converted_.append(held.data(), out);
+  }
+  return raw_;
+}
+
+void Transcoder::heed_mark(std::string_view start) {
+  // A mark of UTF-32 begins as one of UTF-16 does.
+  const bool is_utf16 = unit_bytes_ != 4 && (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"));
+  if (!is_utf16 && !start.starts_with(records::byte_order_mark)) return;
+  const std::string marked = is_utf16 ? "UTF-16" : "UTF-8";
+  iconv_close(std::exchange(converter_, converter_from(marked)));
+  unit_bytes_ = code_unit_bytes(marked);
+}
+
 bool Transcoder::convert_more() {
   const std::string more = read_text(from_, taken_, block_bytes);
   if (more.empty()) return false;
+  if (taken_ == 0) heed_mark(more);
   taken_ += more.size();
   raw_ += more;
   converted_.resize(8 * raw_.size());
@@ -161,11 +184,6 @@ Extent measure(Source& source, uint64_t end, const Heartbeat& heartbeat) {
     extent.bytes += block.size();
     extent.lines += std::ranges::count(block, '\n');
   }
-}
-
-std::string encoding_of(const Options& options) {
-  std::string name = options.text("encoding");
-  return strcasecmp(name.c_str(), "utf-8") == 0 || strcasecmp(name.c_str(), "utf8") == 0 ? "" : name;
 }
 
 }  // namespace stormlite::files

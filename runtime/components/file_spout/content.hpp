@@ -52,7 +52,7 @@ class Content final : public Source {
   uint64_t reach_ = 0;
 };
 
-// Converts to UTF-8. Bytes that are not valid in the encoding pass unaltered.
+// Converts to UTF-8. Bytes that are not valid in the encoding pass unaltered. A byte-order mark overrules it.
 class Transcoder final : public StreamSource {
  public:
   Transcoder(Source& from, const std::string& encoding, Heartbeat heartbeat);
@@ -60,10 +60,13 @@ class Transcoder final : public StreamSource {
   Transcoder& operator=(const Transcoder&) = delete;
   ~Transcoder() override { iconv_close(converter_); }
 
+  std::string finish() override;
+
  private:
   size_t read_next(std::span<char> to) override;
   void rewind() override;
   bool convert_more();
+  void heed_mark(std::string_view start);
 
   Source& from_;
   iconv_t converter_;
@@ -83,6 +86,7 @@ class Text final : public Source {
   size_t read(uint64_t offset, std::span<char> to) override {
     return transcoder_ ? transcoder_->read(offset, to) : bytes_.read(offset, to);
   }
+  std::string finish() override { return transcoder_ ? transcoder_->finish() : ""; }
 
  private:
   Source& bytes_;
@@ -101,7 +105,5 @@ Extent measure(Source& source, uint64_t end, const Heartbeat& heartbeat);
 
 // Throws Error if there is no such encoding.
 void check_encoding(const std::string& encoding);
-// Empty for UTF-8.
-std::string encoding_of(const Options& options);
 
 }  // namespace stormlite::files

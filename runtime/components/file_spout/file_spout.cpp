@@ -41,7 +41,7 @@ std::optional<records::Sample> followed_sample(const std::filesystem::path& path
 Shape describe_file_spout(const Proposal& proposal) {
   const Options& options = proposal.options;
   const std::string path = options.text("path");
-  const std::string encoding = encoding_of(options);
+  const std::string encoding = records::encoding_of(options);
   const bool follow = options.boolean("follow");
   std::optional<records::Sample> sample;
   bool readable = true;

@@ -39,7 +39,10 @@ void Marks::extend(uint64_t offset, std::string_view bytes) {
 }
 
 Log::Log(const Reading& reading, SavedLog saved)
-    : reading_(reading), saved_(std::move(saved)), family_(family_of(saved_.path)), changed_at_(reading.context.now()) {
+    : reading_(reading),
+      saved_(std::move(saved)),
+      family_(saved_.rotated ? family_of(saved_.path) : without_rotation_suffix(saved_.path)),
+      changed_at_(reading.context.now()) {
   if (saved_.id == FileId{}) lost_since_ = changed_at_;
 }
 

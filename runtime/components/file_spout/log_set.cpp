@@ -16,6 +16,7 @@ namespace {
 constexpr size_t most_open_logs = 256;
 // Two generations can be alike, so a copy that outlasts this beside its original is a log of its own.
 constexpr Duration longest_copying = std::chrono::minutes(1);
+constexpr Duration usual_copying = std::chrono::seconds(5);
 
 struct FollowState {
   std::vector<SavedLog> logs;
@@ -33,6 +34,7 @@ std::optional<Newcomer> examine(const Sighting& seen, const Heartbeat& heartbeat
   if (!file || Sighting::of(*file).id != seen.id) return std::nullopt;
   Newcomer found{std::make_unique<Content>(std::move(*file), heartbeat), {.path = seen.path, .id = seen.id}};
   found.log.packed = found.content->is_packed();
+  found.log.rotated = seen.rotated;
   found.log.marks = Marks::of(*found.content, found.log.packed ? 0 : std::min(seen.size, found.content->file().size()));
   const std::string& head = found.log.marks.head;
   const bool known = head.size() == mark_bytes || head.find('\n') != std::string::npos ||
@@ -44,7 +46,7 @@ std::optional<Newcomer> examine(const Sighting& seen, const Heartbeat& heartbeat
 bool is_copy_of_live_file(const Sighting& seen, const Newcomer& found, const Heartbeat& heartbeat) {
   if (!seen.rotated || found.log.packed) return false;
   auto live = File::open_if_present(family_of(seen.path));
-  if (!live) return false;
+  if (!live || Sighting::of(*live).id.born > seen.id.born) return false;
   Content original(std::move(*live), heartbeat);
   return found.log.marks.are_in(original);
 }
@@ -57,6 +59,12 @@ uint64_t leading_zeros(Source& content, const Heartbeat& heartbeat) {
     zeros += first;
     if (block.empty() || first < block.size()) return zeros;
   }
+}
+
+std::string without_numbers(std::string path) {
+  if (path.ends_with(".gz")) path.resize(path.size() - 3);
+  std::erase_if(path, [](char character) { return character >= '0' && character <= '9'; });
+  return path;
 }
 
 }  // namespace
@@ -136,6 +144,7 @@ std::vector<Sighting> LogSet::update() {
       return true;
     });
   }
+  report_held_files();
   return files;
 }
 
@@ -169,17 +178,40 @@ void LogSet::add_strays(std::map<FileId, Sighting>& files) const {
   for (const Log& log : logs)
     if (!files.contains(log.id())) folders.insert(std::filesystem::path(log.path()).parent_path());
   std::error_code ignored;
+  std::map<FileId, Sighting> strays;
   for (const auto& folder : folders)
     for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
-      if (const auto file = Sighting::of(entry.path())) files.emplace(file->id, *file);
+      if (const auto file = Sighting::of(entry.path()); file && !files.contains(file->id))
+        strays.emplace(file->id, *file);
+  report_unknown_rotations(strays);
+  files.merge(strays);
+}
+
+// If a log was rotated to a name that no survey lists, so were the generations after it.
+void LogSet::report_unknown_rotations(std::map<FileId, Sighting> strays) const {
+  std::map<std::string, Sighting> known;  // the newest with each form of name
+  for (const Log& log : logs)
+    if (const auto stray = strays.extract(log.id())) {
+      Sighting& newest = known[without_numbers(stray.mapped().path)];
+      if (stray.mapped().modified >= newest.modified) newest = stray.mapped();
+    }
+  for (const auto& [id, file] : strays) {
+    const auto earlier = known.find(without_numbers(file.path));
+    if (earlier != known.end() && file.modified >= earlier->second.modified && file.size > 0)
+      reading_.context.report(
+          "gap",
+          fmt::format(R"({} looks like a rotation after {}, but is not read; give "path" a glob that matches it)",
+                      reading_.name_of(file.path), reading_.name_of(earlier->second.path)));
+  }
 }
 
 bool LogSet::reunite(const Sighting& file, bool shorter) {
-  const std::string family = family_of(file.path);
-  auto found = family == file.path ? std::nullopt : examine(file, reading_.heartbeat);
+  const bool is_live = !file.rotated && without_rotation_suffix(file.path) == file.path;
+  auto found = is_live ? std::nullopt : examine(file, reading_.heartbeat);
   if (!found) return false;
   return std::ranges::any_of(logs, [&](Log& log) {
-    if (log.is_over() || log.family() != family || !log.marks().start_like(found->log.marks.head)) return false;
+    if (log.is_over() || !log.marks().start_like(found->log.marks.head) || !are_related(log.family(), file.path))
+      return false;
     log.verify();
     return log.move_to(found->content, file, shorter);
   });
@@ -190,8 +222,9 @@ bool LogSet::take_in(const Sighting& file) {
   auto found = examine(file, reading_.heartbeat);
   if (!found || !is_mine(found->log.marks.head)) return false;
   const std::string& head = found->log.marks.head;
-  const bool is_copy =
-      is_copy_of_live_file(file, *found, reading_.heartbeat) || awaits_original(file, *found->content, head);
+  const bool is_like_live_file = is_copy_of_live_file(file, *found, reading_.heartbeat);
+  if (is_like_live_file) hold(file, family_of(file.path), "is taken for a copy, and not read");
+  const bool is_copy = is_like_live_file || awaits_original(file, *found->content, head);
   // After that check, since the original may have been truncated just before it.
   if (reunite(file, true)) return true;
   if (is_copy) return false;
@@ -207,10 +240,10 @@ bool LogSet::take_in(const Sighting& file) {
 // A file that is copied or compressed is removed next. Its log goes on with the open one first, as a writer may still
 // add to that, and then moves to the copy.
 bool LogSet::awaits_original(const Sighting& file, Content& content, std::string_view head) {
-  const std::string family = family_of(file.path);
   if (!file.rotated && !content.is_packed()) return false;
   const auto original = std::ranges::find_if(logs, [&](const Log& log) {
-    return !log.is_lost() && log.family() == family && log.marks().start_like(head) && log.is_copied_in(content);
+    return !log.is_lost() && log.marks().start_like(head) && are_related(log.family(), file.path) &&
+           log.is_copied_in(content);
   });
   const auto earlier = copies_.extract(file.id);
   if (original == logs.end()) return false;
@@ -220,7 +253,21 @@ bool LogSet::awaits_original(const Sighting& file, Content& content, std::string
   const Copy copy = is_still ? earlier.mapped() : Copy{file.size, now + longest_copying};
   if (now >= copy.doubted_until) return false;
   copies_[file.id] = copy;
+  hold(file, original->path(), "may be a copy: it is read only if both are still there after a minute");
   return true;
+}
+
+void LogSet::hold(const Sighting& file, const std::string& original, std::string_view outcome) {
+  held_.try_emplace(file.id, Held{reading_.context.now() + usual_copying,
+                                  fmt::format("{} holds the same as {}, so it {}", reading_.name_of(file.path),
+                                              reading_.name_of(original), outcome)});
+}
+
+void LogSet::report_held_files() {
+  std::erase_if(held_, [&](const auto& held) { return !left_alone_.contains(held.first); });
+  for (auto& [id, held] : held_)
+    if (!held.notice.empty() && reading_.context.now() >= held.report_at)
+      reading_.context.report("notice", std::exchange(held.notice, {}));
 }
 
 std::string LogSet::save() const {

@@ -25,13 +25,22 @@ class LogSet {
     Instant doubted_until;
   };
 
+  struct Held {
+    Instant report_at;
+    std::string notice;  // empty once it is reported
+  };
+
   // Returns the files that no log has.
   std::vector<Sighting> match(const std::vector<Sighting>& files);
   void add_strays(std::map<FileId, Sighting>& files) const;
+  void report_unknown_rotations(std::map<FileId, Sighting> strays) const;
   // Returns false if the file is to be left alone for now.
   bool take_in(const Sighting& file);
   // Whether the file is a copy that a log may be about to move to.
   bool awaits_original(const Sighting& file, Content& content, std::string_view head);
+  // A file that is left alone for longer than copying takes is pointed out.
+  void hold(const Sighting& file, const std::string& original, std::string_view outcome);
+  void report_held_files();
   // Whether a log that has lost its file goes on in this one.
   bool reunite(const Sighting& file, bool shorter);
   bool is_mine(std::string_view head) const;
@@ -42,6 +51,7 @@ class LogSet {
   uint32_t next_partition_ = 1;
   std::map<FileId, Sighting> left_alone_;
   std::map<FileId, Copy> copies_;  // of those, the ones whose originals are still there
+  std::map<FileId, Held> held_;
   size_t open_logs_ = 0;
   bool updated_ = false;
 };

@@ -6,7 +6,7 @@ Reading::Reading(Context& task)
     : context(task),
       format(task.info()),
       pattern(task.info().options.text("path")),
-      encoding(encoding_of(task.info().options)),
+      encoding(format.encoding),
       heartbeat([&task] { task.extend_timeout(); }) {}
 
 std::string Reading::name_of(const std::filesystem::path& path) const {

@@ -34,6 +34,12 @@ bool is_rotation_suffix(std::string_view suffix) {
   return (suffix.front() == '.' && leading_digits == suffix.size() - 1) || (leading_digits >= 4 && suffix.size() > 8);
 }
 
+// The path's size if it has none.
+size_t extension_at(std::string_view path) {
+  const size_t dot = path.rfind('.');
+  return dot != std::string_view::npos && dot > path.rfind('/') + 1 ? dot : path.size();
+}
+
 }  // namespace
 
 std::optional<Sighting> Sighting::of(const std::string& path) { return sight(AT_FDCWD, path.c_str(), 0, path); }
@@ -44,22 +50,34 @@ Sighting Sighting::of(const File& file) {
   return *sighting;
 }
 
-std::string family_of(std::string_view path) {
+std::string without_rotation_suffix(std::string_view path) {
   if (path.ends_with(".gz")) path.remove_suffix(3);
   for (size_t at = path.find_last_not_of("0123456789._-:T") + 1; at < path.size(); ++at)
     if (is_rotation_suffix(path.substr(at))) return std::string(path.substr(0, at));
   return std::string(path);
 }
 
+std::string family_of(std::string_view path) {
+  if (path.ends_with(".gz")) path.remove_suffix(3);
+  if (std::string family = without_rotation_suffix(path); family != path) return family;
+  const size_t extension = extension_at(path);
+  return without_rotation_suffix(path.substr(0, extension)).append(path.substr(extension));
+}
+
+bool are_related(std::string_view one, std::string_view other) {
+  return family_of(family_of(one)) == family_of(family_of(other));
+}
+
 std::vector<Sighting> survey(const std::string& glob) {
   const auto matches = [&](const std::string& path) {
     return ::fnmatch(glob.c_str(), path.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0;
   };
-  const std::vector<std::string> listed = matching_paths(glob + "*");
+  const std::vector<std::string> listed = matching_paths(std::string(glob).insert(extension_at(glob), "*") + "*");
   const std::set<std::string_view> names(listed.begin(), listed.end());
   std::vector<Sighting> files;
   for (const std::string& path : listed) {
-    const std::string family = family_of(path);
+    std::string family = without_rotation_suffix(path);
+    if (family == path || !matches(family)) family = family_of(path);
     const bool wanted = matches(path);
     if (!wanted && !matches(family)) continue;
     if (path.ends_with(".gz") && names.contains(std::string_view(path).substr(0, path.size() - 3))) continue;

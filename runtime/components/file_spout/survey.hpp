@@ -34,7 +34,11 @@ struct Sighting {
 };
 
 // "app.log" for app.log itself, app.log.1, app.log.2.gz and app.log-20240131.
+std::string without_rotation_suffix(std::string_view path);
+// Also for app.1.log and app-20240131.log.gz, though such a name may as well be a live file's.
 std::string family_of(std::string_view path);
+// Whether one log may have had both names.
+bool are_related(std::string_view one, std::string_view other);
 
 // Oldest first. A file that gzip is still writing is left out.
 std::vector<Sighting> survey(const std::string& glob);

@@ -27,6 +27,15 @@ bool is_row_of_totals(std::span<const std::string_view> cells) {
   });
 }
 
+bool is_figure(std::string_view cell) {
+  return has_digit(cell) && cell.find_first_not_of("0123456789+-.,/: ") == std::string_view::npos;
+}
+
+bool starts_with_empty_row(std::string_view text, const Dialect& dialect) {
+  CsvRow row;
+  return !text.empty() && row.split(text, dialect, false) && row.is_blank() && row.bytes < text.size();
+}
+
 bool starts_with_row_of_units(std::string_view text, const Dialect& dialect) {
   CsvRow first;
   CsvRow second;

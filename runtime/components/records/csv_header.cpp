@@ -1,11 +1,13 @@
 #include "runtime/components/records/csv_header.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <strings.h>
 
+#include "runtime/components/records/csv_doubts.hpp"
 #include "runtime/components/records/record_parser.hpp"
 #include "runtime/tuple/json_writer.hpp"
 
@@ -15,18 +17,23 @@ namespace {
 constexpr size_t most_rows_to_header = 100;
 constexpr size_t most_columns = 16384;
 
-// A column with no name is "column_3", and a second "id" is "id_2". Unnamed columns at the end are not columns.
+// A column with no name is "column_3", and a second "id" is "id_2", or the next number that is free. Unnamed columns
+// at the end are not columns.
 std::vector<std::string> column_names(std::span<const std::string_view> cells) {
   while (!cells.empty() && trimmed(cells.back()).empty()) cells = cells.first(cells.size() - 1);
   if (cells.size() > most_columns) throw Error(fmt::format("it has more than the limit of {} columns", most_columns));
   std::vector<std::string> names;
-  std::map<std::string_view, size_t> uses;
+  std::set<std::string> taken;
+  for (const std::string_view cell : cells) taken.emplace(trimmed(cell));
+  std::map<std::string, size_t> uses;
   for (const std::string_view cell : cells) {
-    const std::string_view name = trimmed(cell);
-    const size_t use = ++uses[name];
-    names.push_back(name.empty() ? fmt::format("column_{}", names.size() + 1)
-                    : use > 1    ? fmt::format("{}_{}", name, use)
-                                 : std::string(name));
+    const bool named = !trimmed(cell).empty();
+    const std::string stem = named ? std::string(trimmed(cell)) : fmt::format("column_{}", names.size() + 1);
+    std::string name = stem;
+    if (!named || uses[stem]++ > 0)
+      for (size_t& use = uses[named ? stem : ""]; !taken.insert(name).second; name = fmt::format("{}_{}", stem, use))
+        use = name == stem ? std::max(use, size_t{2}) : use + 1;
+    names.push_back(std::move(name));
   }
   return names;
 }
@@ -74,6 +81,10 @@ struct SampleRow {
   auto filled() const {
     return std::ranges::count_if(cells, [](const std::string& cell) { return !trimmed(cell).empty(); });
   }
+  // As "Account,12345" and "Exported:,today" do.
+  bool has_value_or_label() const {
+    return std::ranges::any_of(cells, [](const std::string& cell) { return is_figure(cell) || cell.ends_with(':'); });
+  }
 };
 
 // The first rows that are not empty, and the width that most of them have.
@@ -97,12 +108,12 @@ struct SampleTable {
   auto merit() const { return std::tuple(width > 1, regular_rows, width); }
 
   // The first row with a name over every column that has values, though the first may be an unnamed index.
-  auto header() const {
+  auto header(std::vector<SampleRow>::const_iterator from) const {
     std::vector<size_t> used;
     for (size_t column = 1; column < width; ++column)
       if (std::ranges::any_of(rows, [&](const SampleRow& row) { return row.cells.size() == width && row.has(column); }))
         used.push_back(column);
-    return std::ranges::find_if(rows, [&](const SampleRow& row) {
+    return std::find_if(from, rows.end(), [&](const SampleRow& row) {
       return std::ranges::all_of(used, [&](size_t column) { return row.has(column); });
     });
   }
@@ -111,6 +122,34 @@ struct SampleTable {
   size_t width = 0;
   size_t regular_rows = 0;
 };
+
+[[noreturn]] void throw_unclear_header(std::string_view why) {
+  throw Error(
+      fmt::format(R"(it is not clear which row is the header, as {}; list the columns to take in "outputs")", why));
+}
+
+// Above the header there may be titles of one cell, and anything at all before an empty row.
+const SampleRow& header_of(const SampleTable& table) {
+  const auto& rows = table.rows;
+  const auto header = table.header(rows.begin());
+  const SampleRow* rival = nullptr;
+  for (auto row = header; header != rows.end() && row != rows.begin() && !row->after_gap;)
+    if ((--row)->filled() > 1) rival = &*row;
+  if (rival != nullptr && rival->cells.size() < table.width)
+    throw Error(fmt::format(R"(most rows have {} cells, but the row {} above them has {}; if that is the header, )"
+                            R"(name every column or quote the cells that hold a separator, )"
+                            R"(and otherwise list the columns to take in "outputs")",
+                            table.width, preview(fmt::format("{}", fmt::join(rival->cells, ", "))),
+                            rival->cells.size()));
+  if (rival != nullptr || header == rows.end()) throw_unclear_header("the first ones do not name every column");
+
+  // A title may be as wide as the table.
+  const auto next = std::find_if(header + 1, rows.end(), [](const SampleRow& row) { return row.after_gap; });
+  if (!header->has_value_or_label() || next == rows.end() || table.header(next) != next || next->has_value_or_label())
+    return *header;
+  if (next != header + 1) throw_unclear_header("the first ones may be titles or a table of their own");
+  return *next;
+}
 
 [[noreturn]] void throw_no_header(const Format& format, const Fit& nearest) {
   if (!format.has_header)
@@ -168,15 +207,9 @@ std::vector<std::string> guess_columns(const Format& format, std::string_view te
       table = std::move(other);
   if (table->rows.empty()) return {};
 
-  const auto header = table->header();
-  // Above the header there may be titles of one cell, and anything at all before an empty row.
-  bool doubtful = header == table->rows.end();
-  for (auto row = header; !doubtful && row != table->rows.begin() && !row->after_gap;) doubtful = (--row)->filled() > 1;
-  if (doubtful)
-    throw Error(R"(it is not clear which row is the header, as the first ones do not name every column; )"
-                R"(list the columns to take in "outputs")");
-  for (const std::string& cell : header->cells) require_utf8(cell);
-  return column_names(std::vector<std::string_view>(header->cells.begin(), header->cells.end()));
+  const std::vector<std::string>& cells = header_of(*table).cells;
+  for (const std::string& cell : cells) require_utf8(cell, format.encoding);
+  return column_names(std::vector<std::string_view>(cells.begin(), cells.end()));
 }
 
 }  // namespace stormlite::records

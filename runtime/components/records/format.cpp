@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <strings.h>
 
 #include "runtime/components/records/csv_header.hpp"
 #include "runtime/components/records/preamble.hpp"
@@ -84,7 +85,13 @@ Format::Format(const Options& options, std::vector<std::string> described)
       takes_all(!options.has("outputs")),
       delimiters(options.has("delimiter") ? options.text("delimiter") : ",;\t|"),
       has_header(!options.has("header") || options.boolean("header")),
-      verbatim(options.boolean("verbatim")) {}
+      verbatim(options.boolean("verbatim")),
+      encoding(encoding_of(options)) {}
+
+std::string encoding_of(const Options& options) {
+  std::string name = options.has("encoding") ? options.text("encoding") : "";
+  return strcasecmp(name.c_str(), "utf-8") == 0 || strcasecmp(name.c_str(), "utf8") == 0 ? "" : name;
+}
 
 std::vector<OptionSpec> with_format_options(std::vector<OptionSpec> own, bool with_csv) {
   std::vector<std::string> formats{"lines", "jsonl"};

@@ -20,7 +20,11 @@ struct Format {
   std::string delimiters;  // those that a CSV header may use
   bool has_header;
   bool verbatim;
+  std::string encoding;
 };
+
+// Empty for UTF-8.
+std::string encoding_of(const Options& options);
 
 // `own`, followed by the options that a Format is made from.
 std::vector<OptionSpec> with_format_options(std::vector<OptionSpec> own, bool with_csv);

@@ -9,9 +9,11 @@
 
 namespace stormlite::records {
 
-void require_utf8(std::string_view text) {
-  if (!simdjson::validate_utf8(text))
-    throw Error(R"(its text is not UTF-8; set "encoding" on a file spout, to "windows-1252" say)");
+void require_utf8(std::string_view text, std::string_view encoding) {
+  if (simdjson::validate_utf8(text)) return;
+  if (encoding.empty()) throw Error(R"(its text is not UTF-8; set "encoding" on a file spout, to "windows-1252" say)");
+  throw Error(
+      fmt::format("it has bytes that are not valid in {}; the file is damaged, or in another encoding", encoding));
 }
 
 JsonRecordParser::JsonRecordParser(const Format& format) : fields_(format.fields) {
@@ -39,9 +41,9 @@ std::span<const Value> JsonRecordParser::parse_all(std::string_view text) {
   return values_;
 }
 
-std::span<const Value> CsvRecordParser::parse(std::string_view text, const Table& table) {
+std::span<const Value> CsvRecordParser::parse(std::string_view text, const Table& table, std::string_view encoding) {
   if (!row.error.empty()) throw Error(std::string(row.error));
-  require_utf8(text);
+  require_utf8(text, encoding);
   size_t width = row.cells.size();
   while (width > table.width && trimmed(row.cells[width - 1]).empty()) --width;
   if (width != table.width)

@@ -7,7 +7,8 @@
 
 namespace stormlite::records {
 
-void require_utf8(std::string_view text);
+// The text has been converted from `encoding`, unless that is empty.
+void require_utf8(std::string_view text, std::string_view encoding);
 
 class JsonRecordParser {
  public:
@@ -31,7 +32,7 @@ class JsonRecordParser {
 
 class CsvRecordParser {
  public:
-  std::span<const Value> parse(std::string_view text, const Table& table);
+  std::span<const Value> parse(std::string_view text, const Table& table, std::string_view encoding);
 
   CsvRow row;  // split before parse() is called
 

@@ -27,16 +27,25 @@ RecordReader::Stop RecordReader::read(Source& source, SpoutOutput& out, bool com
   for (size_t fills = 0; fills < fills_per_turn; ++fills) {
     if (pass_preamble(at_end) && pass_unwanted(at_end) && pass_rest_of_line() && emit_records(out, at_end, end))
       return cursor_.offset >= end ? Stop::dry : Stop::more;
+    if (at_end && !cut_character_.empty()) reject_cut_record(out);
     if (at_end || cursor_.offset >= end) return Stop::dry;
     if (fill(source)) continue;
     if (!complete) return Stop::dry;
-    at_end = true;
+    cut_character_ = source.finish();
+    at_end = !fill(source);
   }
   return Stop::more;
 }
 
 void RecordReader::reject_rest(SpoutOutput& out, std::string_view why) {
   if (!unread_.empty()) reject(out, unread_, why);
+  advance(unread_.size(), 0);
+}
+
+void RecordReader::reject_cut_record(SpoutOutput& out) {
+  if (std::exchange(cursor_.mid_line, true)) return;  // it is a dead letter already
+  reject(out, std::string(unread_) + cut_character_,
+         fmt::format("the file ends in the middle of a character; it is cut short, or not in {}", format_.encoding));
   advance(unread_.size(), 0);
 }
 
@@ -78,6 +87,11 @@ bool RecordReader::pass_preamble(bool at_end) try {
                                            cursor_.lines + header->lines));
     cursor_.table = header->table;
     advance(header->bytes, header->lines);
+    if (format_.takes_all && header->titles == 0 && cursor_.first_wanted == 0 &&
+        starts_with_empty_row(unread_, header->table.dialect))
+      context_.report("notice", fmt::format(R"({}:{} is taken for the header, though an empty row follows it; )"
+                                            R"(if it is a title, list the columns in "outputs")",
+                                            from_.name, cursor_.lines));
     if (cursor_.first_wanted == 0 && starts_with_row_of_units(unread_, header->table.dialect)) report_doubt("units");
   }
   return true;
@@ -133,7 +147,8 @@ bool RecordReader::emit_records(SpoutOutput& out, bool at_end, uint64_t end) {
     size_t length = unread_.find(line_end);
     if (length == std::string_view::npos) [[unlikely]] {
       length = unread_.size();
-      if (length == 0 || (!at_end && length <= max_record_bytes)) return false;
+      const bool is_whole = at_end && cut_character_.empty();
+      if (length == 0 || (!is_whole && length <= max_record_bytes)) return false;
     }
     if (!out.has_room()) break;
     if (length > max_record_bytes) [[unlikely]] {
@@ -163,7 +178,7 @@ bool RecordReader::emit_row(SpoutOutput& out, bool at_end) {
   std::string_view text = unread_.substr(0, row.bytes);
   const bool blank = row.is_blank() && text.find('"') == std::string_view::npos;
   try {
-    if (!blank) out.emit_values(StreamId::first, csv_->parse(text, table));
+    if (!blank) out.emit_values(StreamId::first, csv_->parse(text, table, format_.encoding));
     if (!blank && is_row_of_totals(row.cells) && !std::exchange(totals_reported_, true)) [[unlikely]]
       report_doubt("totals");
   } catch (const Error& error) {

@@ -11,6 +11,9 @@ class Source {
   virtual ~Source() = default;
   // Returns 0 if there is nothing at the offset, for now or for good.
   virtual size_t read(uint64_t offset, std::span<char> to) = 0;
+  // Tells it that no more will come, after which it may have a little more to read. Returns the bytes at its end that
+  // are only a part of a character.
+  virtual std::string finish() { return {}; }
 };
 
 inline constexpr uint64_t no_end = UINT64_MAX;
@@ -70,6 +73,7 @@ class RecordReader {
   bool emit_records(SpoutOutput& out, bool at_end, uint64_t end);
   bool emit_row(SpoutOutput& out, bool at_end);
 
+  void reject_cut_record(SpoutOutput& out);
   void report_doubt(std::string_view content);
   bool emit_usual_json(SpoutOutput& out);
   void emit_json(SpoutOutput& out, std::string_view line);
@@ -85,6 +89,7 @@ class RecordReader {
   std::string_view unread_;  // in buffer_, from the cursor on; JsonFieldReader::padding follows it
   std::optional<JsonRecordParser> json_;
   std::optional<CsvRecordParser> csv_;
+  std::string cut_character_;  // at the very end, once that is reached
   bool totals_reported_ = false;
 };
 

@@ -148,7 +148,7 @@ TEST_CASE("a copy that is seen beside its original, whole or in part, is not rea
   log.write("app.log", lines.emplace_back("new") + "\n");
   log.settle();
   CHECK((log.settle() == lines));
-  CHECK(log.events.empty());
+  for (const std::string& event : log.events) CHECK(event.starts_with(copy + " holds the same as"));
 }
 
 TEST_CASE("two generations that are alike are both read") {
@@ -159,6 +159,47 @@ TEST_CASE("two generations that are alike are both read") {
   log.write("app.log.1", "ok\n");
   log.settle();
   CHECK(log.settle() == Texts{"ok", "ok"});
+  REQUIRE(log.events.size() == 1);
+  CHECK(log.events[0].starts_with("app.log.1 holds the same as app.log.2"));
+}
+
+TEST_CASE("rotations that keep the extension are read, and those of an unknown form are a gap") {
+  const auto [older, newer, known] =
+      GENERATE(table<std::string, std::string, bool>({{"app.2.log", "app.1.log", true},
+                                                      {"app-20240130.log", "app-20240131.log", true},
+                                                      {"app.log.2.old", "app.log.1.old", false}}));
+  Followed log;
+  log.write("app.log", "one\n");
+  log.write("app-2.log", "another log\n");
+  log.settle();
+  log.checkpoint();
+  log.crash();
+  log.move("app.log", older);
+  log.write(newer, "two\n");
+  log.write("app.log", "three\n");
+  CHECK(log.settle() == (known ? Texts{"one", "two", "three"} : Texts{"one", "three"}));
+  CHECK(log.events.size() == (known ? 0U : 1U));
+}
+
+TEST_CASE("a live file whose name has a number before its extension keeps its own rotations") {
+  Followed log(GENERATE("worker.1.log", "*.log"));
+  log.write("worker.1.log", "one\n");
+  log.settle();
+  log.write("worker.1.log.1", "one\ntwo\n");
+  log.write("worker.1.log", "three\n");
+  CHECK(log.settle() == Texts{"one", "two", "three"});
+  CHECK(log.events.empty());
+}
+
+TEST_CASE("half a character waits for its rest, until its file has been rotated and left") {
+  Followed log("app.log", R"(, "encoding": "SHIFT_JIS")");
+  log.write("app.log", "a\n\x82");
+  CHECK(log.settle() == Texts{"a"});
+  log.append("app.log", "\xA0\nb\x82");
+  log.move("app.log", "app.log.1");
+  log.settle();
+  log.compress("app.log.1");
+  CHECK(log.settle() == Texts{"a", "\u3042", "!app.log.1:3"});
 }
 
 TEST_CASE("the hole that a writer leaves after a truncation is not a line") {

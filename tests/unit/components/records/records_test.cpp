@@ -44,6 +44,30 @@ TEST_CASE("an encoding is converted, and what is not text is refused with the ca
   CHECK_REFUSED(records_of("a\n", R"(, "encoding": "klingon")"), "iconv -l");
 }
 
+TEST_CASE("a file that ends within a character has a dead letter for its last line") {
+  const std::string utf16 = R"(, "encoding": "UTF-16")";
+  CHECK(records_of("id,name\n1,a\n2,ab\x82", csv + R"(, "encoding": "SHIFT_JIS")") == Texts{"1|a", "!in:3"});
+  CHECK(records_of("\xFF\xFEx\0\n\0y\0z"s, utf16) == Texts{"x", "!in:2"});
+  CHECK(records_of("\xFF\xFEx\0\n\0z"s, utf16) == Texts{"x", "!in:2"});
+  CHECK(records_of("\xFF\xFEx\0z"s, utf16) == Texts{"!in:1"});
+  CHECK(records_of("a\n\xE0", R"(, "encoding": "windows-1255")") == Texts{"a", "\u05D0"});
+}
+
+TEST_CASE("a byte-order mark overrules the encoding") {
+  const std::string western = csv + R"(, "encoding": "windows-1252")";
+  CHECK(records_of("\357\273\277n\né\n", western) == Texts{"é"});
+  CHECK(records_of("\xFE\xFF\0n\0\n\0\xE9\0\n"s, western) == Texts{"é"});
+  OneFile damaged("n\n\x81\n", western);
+  damaged.read_all();
+  CHECK(damaged.errors.at(0).find("not valid in windows-1252") != std::string::npos);
+}
+
+TEST_CASE("NaN and Infinity are refused by name") {
+  OneFile input("{\"a\":1}\n{\"a\":NaN}\n{\"a\": Infinity}\n{\"a\":[-Infinity]}\n", jsonl + R"(, "outputs": ["a"])");
+  CHECK(input.read_all() == Texts{"1", "!in:2", "!in:3", "!in:4"});
+  for (const std::string& error : input.errors) CHECK(error.find("no NaN or Infinity") != std::string::npos);
+}
+
 TEST_CASE("JSON Lines") {
   const std::string text = "{\"a\":9007199254740993,\"u\":{\"id\":\"x\"}}\r\n\n  \n{\"a\":\n[1]\n{\"u\":{\"id\":2.5}}";
   OneFile chosen(text, jsonl + R"(, "outputs": ["u.id", "a"])");
@@ -84,6 +108,26 @@ TEST_CASE("headers") {
   CHECK(records_of("a,b\n", csv).empty());
   CHECK_REFUSED(records_of("a,b\n1,2\n", csv + R"(, "outputs": ["a", "c"])"), "no column \"c\"");
   CHECK_REFUSED(records_of("who,,what,\na,b,c,d\n1,2,3,4\n", csv), "which row is the header");
+}
+
+TEST_CASE("a made-up column name is one that is free") {
+  OneFile input(",id,id,id_2,column_1,id\n1,2,3,4,5,6\n", csv);
+  CHECK(input.read_all() == Texts{"1|2|3|4|5|6"});
+  CHECK(input.fields == Texts{"column_1_2", "id", "id_3", "id_2", "column_1", "id_4"});
+}
+
+TEST_CASE("a title as wide as the table is passed over, refused or pointed out") {
+  for (const std::string title : {"Account,12345", "Exported:,today", "From,2024-01-01"}) {
+    OneFile input(title + "\n\nid,name\n1,a\n", csv);
+    CHECK(input.read_all() == Texts{"1|a"});
+    CHECK(input.events == Texts{"in: passed over what is above the header in line 3"});
+  }
+  CHECK_REFUSED(records_of("Account,12345\nOwner,Al\n\nid,name\n1,a\n", csv), "may be titles");
+  CHECK(records_of("name,2024\nAl,1\n\nBo,2\n", csv) == Texts{"Al|1", "Bo|2"});
+  OneFile unclear("Owner,Al\n\nname,city\nBo,Rome\n", csv);
+  CHECK(unclear.read_all().size() == 2);
+  CHECK(unclear.events.at(0).starts_with("in:1 is taken for the header"));
+  CHECK_REFUSED(records_of("id,name\n1,a\n2,b,c\n3,d,e\n4,f,g\n", csv), "most rows have 3 cells");
 }
 
 TEST_CASE("rows of units and of totals are read, and pointed out") {
