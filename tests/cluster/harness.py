@@ -25,6 +25,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("STORMLITE_BINARY", ROOT / "build/stormlite")).resolve()
 # How long anything may take before it counts as stuck. Generous, because the machine may be busy.
 PATIENCE = float(os.environ.get("STORMLITE_TEST_PATIENCE", "60"))
+# A sanitizer's build is slower, and most of its memory is the sanitizer's.
+SANITIZED = "ASAN_OPTIONS" in os.environ
 LIVE_STATES = ("starting", "running", "paused", "draining")
 
 Json = dict[str, Any]

@@ -42,6 +42,10 @@ def is_flat(samples: list[int], unit: str) -> bool:
     return late <= early * 1.05 + ALLOWED_GAIN[unit]
 
 
+def descriptors_of(process: psutil.Process) -> list[str]:
+    return [str(link.readlink()) for link in Path(f"/proc/{process.pid}/fd").iterdir()]
+
+
 class Soak:
     def __init__(self, cluster: Cluster, seconds: float, dice: random.Random) -> None:
         self.cluster, self.seconds, self.dice = cluster, seconds, dice
@@ -84,12 +88,27 @@ class Soak:
             with contextlib.suppress(psutil.NoSuchProcess):
                 victim.resume()
 
+    def is_a_log(self, name: str) -> bool:
+        return name.startswith(str(self.log.path.resolve()))
+
+    def check_rotated_logs_get_closed(self) -> None:
+        """Each stays open for some seconds, so their number follows the dice and is left out of the samples."""
+        spout = psutil.Process(self.run.pid_of("lines:0"))
+
+        def only_the_live_log_is_open() -> bool:
+            with contextlib.suppress(FileNotFoundError):
+                return [*filter(self.is_a_log, descriptors_of(spout))] == [str(self.log.path.resolve())]
+            return False
+
+        wait_until(only_the_live_log_is_open, "the rotated logs to be closed")
+
     def sample(self) -> None:
         for process in self.processes():
-            with contextlib.suppress(psutil.NoSuchProcess):
+            with contextlib.suppress(psutil.NoSuchProcess, FileNotFoundError, PermissionError, ProcessLookupError):
                 memory = process.memory_info()
                 self.samples[process.pid]["KiB of memory"].append((memory.rss - memory.shared) // 1024)
-                self.samples[process.pid]["descriptors"].append(process.num_fds())
+                others = [name for name in descriptors_of(process) if not self.is_a_log(name)]
+                self.samples[process.pid]["descriptors"].append(len(others))
         size = 0
         for path in self.cluster.home.rglob("*"):
             with contextlib.suppress(FileNotFoundError):
@@ -133,6 +152,7 @@ class Soak:
         assert status["messages"]["acked"] == self.log.lines, f"{self.log.lines} lines were written: {status}"
         last_minute = max(expected)[0]
         wait_until(lambda: max(self.table(), default=("",))[0] >= last_minute, "the last window")
+        self.check_rotated_logs_get_closed()
         self.run.stop()
         found = Counter(row for row in self.table() if row[0] <= last_minute)
         missing, extra = Counter(expected) - found, found - Counter(expected)

@@ -11,7 +11,7 @@ import subprocess
 import psutil
 import pytest
 
-from harness import wait_until
+from harness import SANITIZED, wait_until
 from workloads import pipeline
 
 LOGROTATE = shutil.which("logrotate", path=os.environ["PATH"] + ":/usr/sbin")
@@ -50,7 +50,7 @@ def test_a_100_mb_line_is_one_dead_letter_in_bounded_memory(cluster):
     [letter] = wait_until(run.dead_letters, "a dead letter")
     assert letter["place"] == "in.txt:2"
     assert "limit of 16 MiB" in letter["error"]
-    assert psutil.Process(run.pid_of("source:0")).memory_info().rss < 80 << 20
+    assert SANITIZED or psutil.Process(run.pid_of("source:0")).memory_info().rss < 80 << 20
 
 
 def test_bad_records_are_dead_letters_with_their_places(cluster):

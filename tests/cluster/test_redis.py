@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from harness import send_signal, wait_until
+from harness import SANITIZED, send_signal, wait_until
 from queues import (
     assert_kept_nowhere,
     check_lag_while_paused,
@@ -80,7 +80,8 @@ def test_start_at_the_end(cluster, redis):
 @pytest.mark.parametrize("tasks", [1, 2])
 def test_kills_neither_lose_nor_repeat(cluster, redis, tasks):
     fill(redis, 0, 20_000)
-    topology = to_file(spout(redis, rate=4000, parallelism=tasks), flaky={"type": "fault", "fail_rate": 0.01})
+    rate = 1000 if SANITIZED else 4000  # the input must outlast the kills
+    topology = to_file(spout(redis, rate=rate, parallelism=tasks), flaky={"type": "fault", "fail_rate": 0.01})
     run = cluster.submit(topology)
     kill_in_turn(run, "source:0", "flaky:0", "out:0", "acker:0", f"source:{tasks - 1}")
     run.kill_supervisor(workers_too=True)

@@ -9,7 +9,7 @@ from collections import Counter
 import psutil
 import pytest
 
-from harness import ROOT, Run, send_signal, wait_until
+from harness import ROOT, SANITIZED, Run, send_signal, wait_until
 from workloads import counts_in, numbers_written, pipeline, sequence
 
 OUT = {"type": "file", "path": "out.jsonl"}
@@ -313,7 +313,7 @@ def test_a_spout_without_ids_waits_for_a_slow_bolt(cluster, pystorm):
     spout = pystorm("Spout", "def next_tuple(self):\n    while True: self.emit(['x' * 10_000])")
     run = cluster.submit(pipeline(spout, slow={"type": "fault", "delay": "1ms"}))
     run.until(lambda _: run.component("slow")["executed"] > 1500)
-    assert psutil.Process(run.pid_of("source:0")).memory_info().rss < 100 << 20
+    assert SANITIZED or psutil.Process(run.pid_of("source:0")).memory_info().rss < 100 << 20
     assert run.component("source")["emitted"] < 1500 + 5000
     run.stop("--now")
 
