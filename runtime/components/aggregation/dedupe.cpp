@@ -10,6 +10,17 @@ namespace {
 
 constexpr StreamId duplicate_records{2};
 
+// In order. It unpacks itself because GCC sees an overread, wrongly, where unpack() would move a small_vector.
+struct Times : boost::container::small_vector<Time, 1> {
+  using small_vector::small_vector;
+
+  void pack(TupleBuilder& to) const { stormlite::pack<small_vector>(to, *this); }
+  static Times unpack(Reader& from) {
+    const auto times = stormlite::unpack<std::vector<Time>>(from);
+    return {times.begin(), times.end()};
+  }
+};
+
 // A repeat often carries its original's time, long after. So a record is late only once it is `within` behind, and
 // the time of one that was passed on is remembered for twice that.
 class DedupeBolt final : public TimedBolt {
@@ -45,7 +56,6 @@ class DedupeBolt final : public TimedBolt {
   }
 
  private:
-  using Times = boost::container::small_vector<Time, 1>;  // in order
   using Entry = StateTable<Times>::Entry;
   using Expiry = std::pair<Time, const Entry*>;
 
