@@ -63,7 +63,8 @@ std::string format_duration(Duration duration) {
     return duration >= 2 * candidate.length || duration == candidate.length ||
            (duration > candidate.length && candidate.length <= 1s);
   });
-  return fmt::format("{:.3g}{}", std::chrono::duration<double>(duration) / unit->length, unit->name);
+  const double count = std::chrono::duration<double>(duration) / unit->length;
+  return count < 100 ? fmt::format("{:.3g}{}", count, unit->name) : fmt::format("{:.0f}{}", count, unit->name);
 }
 
 }  // namespace stormlite

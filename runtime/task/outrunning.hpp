@@ -8,7 +8,7 @@
 namespace stormlite {
 
 // The bolt that wants this spout task to wait, if any. A spout never waits for a source that it feeds, or for one that
-// is waiting for it in turn, so no wait can last for ever unless its input stalls.
+// is waiting for it in turn, and a bolt names no source that has stalled, so no wait can last for ever.
 const TaskPlan* bolt_outrun_by(TaskId spout, const Layout& layout, Board& board);
 
 }  // namespace stormlite

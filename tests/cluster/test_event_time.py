@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from harness import PATIENCE, ROOT, json_lines, wait_until
+from python_code import python
 from records import as_lines, errors_of, jsonl_spout, sink, through, values_in
 from workloads import pipeline, sequence
 
@@ -58,7 +59,7 @@ def test_an_unreadable_time_is_rejected_with_its_value(cluster):
     word, milliseconds, null = errors_of(run)
     assert 'the field "ts" is "yesterday"' in word
     assert "unix_ms" in milliseconds
-    assert 'the field "ts" is null' in null
+    assert 'the field "ts" is null, which gives no time' in null
 
 
 @pytest.mark.parametrize("position", [0, 1, 20])
@@ -68,6 +69,23 @@ def test_a_record_from_the_far_future_makes_no_other_late(cluster, position, fut
     times.insert(position, future)
     cluster.run(through(jsonl_spout(cluster, at(*times)), TEN_SECONDS))
     assert values_in(cluster) == [(start, start + 10, 10) for start in (0, 10, 20, 30)] + [(future, future + 10, 1)]
+
+
+@pytest.mark.parametrize("position", [0, 20])
+@pytest.mark.parametrize("step", [0, 1])
+def test_nor_does_one_that_a_bolt_turns_into_many_tuples(cluster, position, step):
+    times = list(range(0, 400, 10))
+    times.insert(position, 90_000)
+    many = python(
+        cluster, f"def f(row): yield from ({{'ts': row['ts'] + {step} * i}} for i in range(6))", outputs=["ts"]
+    )
+    cluster.run(pipeline(jsonl_spout(cluster, at(*times)), many=many, bolt=TEN_SECONDS, out=sink("bolt")))
+    assert values_in(cluster) == [(start, start + 10, 6) for start in sorted(times)]
+
+
+def test_years_of_lateness_are_told_in_days(cluster):
+    run = cluster.run(through(jsonl_spout(cluster, at(10**8, 10**8 + 1, 0)), TEN_SECONDS), expect=3)
+    assert "1157d behind" in errors_of(run)[0]
 
 
 def test_a_late_record_that_nobody_takes_is_a_dead_letter(cluster):

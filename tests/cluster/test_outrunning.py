@@ -1,6 +1,9 @@
 """A spout that is far ahead of another in event time waits for it, and no such wait is a deadlock."""
 
+import pytest
+
 from harness import wait_until
+from python_code import python
 from workloads import pipeline, sequence
 
 RECORDS = 400_000
@@ -16,7 +19,7 @@ def test_the_faster_input_of_a_join_waits_through_checkpoints_kills_and_a_stop(c
     def topology(**slow):
         return {
             "spouts": {"fast": sequence(RECORDS), "slow": sequence(RECORDS, **slow)},
-            "bolts": {"pairs": JOIN, "out": {"type": "discard", "inputs": ["pairs"]}},
+            "bolts": {"pairs": JOIN | {"idle": "1h"}, "out": {"type": "discard", "inputs": ["pairs"]}},
         }
 
     run = cluster.submit(topology(rate=100))
@@ -30,6 +33,25 @@ def test_the_faster_input_of_a_join_waits_through_checkpoints_kills_and_a_stop(c
     run = cluster.run(topology())
     assert run.component("pairs")["executed"] == 2 * RECORDS
     assert run.component("pairs")["gauges"]["late"] == 0
+
+
+BLOCKS = """
+    def f():
+        yield {"n": 0}
+        while True:
+            time.sleep(0.1)
+"""
+
+
+@pytest.mark.parametrize("kind", ["blocked", "filtered", "live"])
+def test_a_source_without_a_backlog_holds_no_other_back(cluster, kind):
+    source = python(cluster, BLOCKS, outputs=["n"], endless=True) if kind == "blocked" else sequence(rate=20)
+    bolts = {
+        "slow": {"type": "filter", "inputs": ["source"], "where": "n < 1" if kind == "filtered" else "true"},
+        "pairs": JOIN | {"idle": "1s"},
+    }
+    run = cluster.submit({"spouts": {"fast": sequence(RECORDS), "source": source}, "bolts": bolts})
+    wait_until(lambda: emitted(run, "fast") == RECORDS)
 
 
 def test_a_spout_does_not_wait_for_a_bolt_that_it_feeds(cluster):

@@ -8,35 +8,49 @@ namespace {
 // More than any wrong time zone can explain.
 constexpr Time one_day = microseconds_in(std::chrono::hours(24));
 
+// A live source's time keeps step with the clock. One with a backlog gains on it, or else is busy.
+constexpr Time backlog_speed = 2;
+constexpr Duration backlog_record_interval = std::chrono::milliseconds(1);
+constexpr Duration shortest_pace_period = std::chrono::seconds(1);
+
 }  // namespace
 
-void OriginClock::observe_in_doubt(Time time, Time max_jump, Time present) {
+bool OriginClock::observe_in_doubt(Time time, bool is_news, Time max_jump, Time present) {
   if (!confirmed && (newest == before_all_time || time < newest - max_jump)) {
     if (newest != before_all_time) leaps = {newest};
     newest = time;
-    return;
+    return true;
   }
-  confirmed = true;
+  confirmed = confirmed || (is_news && time != newest);
   if (time <= newest + max_jump) {
     newest = std::max(newest, time);
     leaps.clear();
-  } else if (time <= present + one_day) {
-    leaps.insert(std::ranges::upper_bound(leaps, time), time);
+    return false;
   }
-  if (leaps.size() < records_to_believe_a_leap) return;
+  if (!is_news || time > present + one_day || std::ranges::binary_search(leaps, time)) return false;
+  leaps.insert(std::ranges::upper_bound(leaps, time), time);
+  if (leaps.size() < records_to_believe_a_leap) return true;
   do {
     newest = leaps.front();
     leaps.erase(leaps.begin());
   } while (!leaps.empty() && leaps.front() <= newest + max_jump);
+  return true;
 }
 
 EventClock::EventClock(Rules rules, std::span<const TaskId> sources, Instant now) : rules_(rules), heard_(now) {
-  for (const TaskId source : sources) tracks_[{source, 0}].heard = now;
+  for (const TaskId source : sources) track_of({source, 0}, now);
+}
+
+void EventClock::observe_in_doubt(Track& track, Place message, Time time, Time present) const {
+  auto& witness = track.witness;
+  const bool is_news = !witness || witness->second != message.position || witness->first != message.prefix;
+  if (track.clock.observe_in_doubt(time, is_news, rules_.max_jump, present))
+    witness.emplace(message.prefix, message.position);
 }
 
 void EventClock::set_flow(Origin origin, Flow flow, Now now) {
-  Track& track = tracks_.try_emplace(origin, Track{.heard = now.instant}).first->second;
-  track.flow = flow;
+  Track& track = track_of(origin, now.instant);
+  if (std::exchange(track.flow, flow) == Flow::idle) track.pace = {now.instant, track.clock.newest};
   if (flow != Flow::ended) return;
   newest_ended_ = std::max(newest_ended_, newest_plausible(track.clock, now));
   tracks_.erase(origin);
@@ -45,7 +59,7 @@ void EventClock::set_flow(Origin origin, Flow flow, Now now) {
 
 void EventClock::restart_silence(Instant now) {
   heard_ = now;
-  for (auto& [origin, track] : tracks_) track.heard = now;
+  for (auto& [origin, track] : tracks_) track.heard = track.pace.since = now;
 }
 
 // Once an origin is silent, no more records will come to settle a doubt, so only the wall clock can.
@@ -93,6 +107,19 @@ Instant EventClock::next_change(Time due, Now now) const {
                   now.instant + std::chrono::microseconds(std::clamp(wanted + one_day - now.wall, Time{0}, one_day)));
 }
 
+Instant EventClock::review_pace(Instant now) {
+  const Duration period = std::max(rules_.idle, shortest_pace_period);
+  Instant next = never;
+  for (auto& [origin, track] : tracks_) {
+    Pace& pace = track.pace;
+    const bool has_backlog = track.clock.newest >= pace.from + backlog_speed * microseconds_in(period) ||
+                             pace.records >= period / backlog_record_interval;
+    if (has_backlog || now >= pace.since + period) pace = {now, track.clock.newest, 0, has_backlog};
+    if (pace.has_backlog) next = std::min(next, pace.since + period);
+  }
+  return next;
+}
+
 TaskId EventClock::straggler() const {
   Time slowest = after_all_time;
   TaskId source{};
@@ -100,13 +127,15 @@ TaskId EventClock::straggler() const {
     if (track.flow == Flow::active && track.clock.reached() < slowest)
       std::tie(slowest, source) = std::pair(track.clock.reached(), origin.source);
   bool is_outrun = false;
+  bool has_backlog = false;
   for (const auto& [origin, track] : tracks_) {
+    has_backlog |= origin.source == source && track.flow == Flow::active && track.pace.has_backlog;
     if (track.clock.reached() <= slowest + rules_.reach + rules_.lateness) continue;
     // A source that reads its files one after another has to get to the last before any waiting would help.
     if (origin.source == source && slowest == before_all_time) return {};
     is_outrun |= origin.source != source;
   }
-  return is_outrun ? source : TaskId{};
+  return is_outrun && has_backlog ? source : TaskId{};
 }
 
 EventClock::Saved EventClock::save() const {

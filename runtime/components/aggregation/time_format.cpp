@@ -65,6 +65,16 @@ struct DateScanner {
   bool good = true;
 };
 
+// cctz would take "20" for the year 20, and lacks Python's sign for the fraction of a second.
+std::string for_cctz(std::string_view format) {
+  std::string pattern;
+  for (std::string_view sign; !format.empty(); format.remove_prefix(sign.size())) {
+    sign = format.substr(0, format[0] == '%' ? 2 : 1);
+    pattern += sign == "%Y" ? "%E4Y" : sign == "%F" ? "%E4Y-%m-%d" : sign == "%f" ? "%E*f" : sign;
+  }
+  return pattern;
+}
+
 }  // namespace
 
 TimeFormat::TimeFormat(const Options& options, std::string option) : option_(std::move(option)) {
@@ -82,7 +92,7 @@ TimeFormat::TimeFormat(const Options& options, std::string option) : option_(std
     return;
   }
   kind_ = format == "iso8601" ? Kind::iso8601 : Kind::pattern;
-  pattern_ = format;
+  pattern_ = for_cctz(format);
   if (kind_ == Kind::pattern && format.find('%') == std::string::npos)
     throw Error(fmt::format(R"("{}" is not a time format; write unix, unix_ms, unix_us, unix_ns, iso8601 or a pattern )"
                             R"(like "%d.%m.%Y %H:%M:%S")",
@@ -91,8 +101,6 @@ TimeFormat::TimeFormat(const Options& options, std::string option) : option_(std
     throw Error(fmt::format(R"("{}" has no year, so every time would be in 1970; put one before it in a map, as in )"
                             R"("'2025 ' .. time", and "%Y " before the pattern)",
                             format));
-  // Python's sign for the fraction of a second.
-  RE2::Replace(&pattern_, "%f", "%E*f");
 }
 
 bool TimeFormat::is_date_text(std::string_view text) const {
@@ -100,6 +108,8 @@ bool TimeFormat::is_date_text(std::string_view text) const {
 }
 
 Time TimeFormat::read_any(std::string_view field, Value value) {
+  if (value.is(Type::null) || value == Value(""))
+    reject_field(field, value, "gives no time; check the field's name, or drop such records with a filter");
   std::optional<Time> time;
   if (is_date(value)) {
     time = kind_ == Kind::pattern ? from_pattern(value.content()) : from_iso8601(value.content());
@@ -107,6 +117,7 @@ Time TimeFormat::read_any(std::string_view field, Value value) {
   } else if (kind_ == Kind::any || kind_ == Kind::number) {
     time = from_number(value.is(Type::text) ? parse_number(value.content()).value_or(Value()) : value);
   }
+  if (!time && kind_ == Kind::any && !value.is(Type::text)) reject_field(field, value, "is not a time");
   if (!time && kind_ == Kind::any)
     reject_field(
         field, value,

@@ -166,7 +166,7 @@ void TimedBolt::apply(const Input& input, Origin origin, CommitOutput& out) {
   dates_ = dates_ || fields.format.is_date(value);
   // An origin's own watermark is ahead of what has been released, unless the origin is new or was idle.
   Time watermark = released_;
-  if (origin.source != TaskId{}) watermark = std::max(watermark, clock_.observe(origin, time, now()));
+  if (origin.source != TaskId{}) watermark = std::max(watermark, clock_.observe(origin, out.place(), time, now()));
   if (deadline(time) <= watermark) return set_aside(input, time, watermark, out);
   admit(input, fields.key(input.values), time, out);
 }
@@ -208,6 +208,8 @@ void TimedBolt::poll(CommitOutput& out) {
   if (caught_up == backlog_.has_value()) out.set_accepting(caught_up);
   if (caught_up && backlog_) clock_.restart_silence(present.instant);
   backlog_ = caught_up ? std::nullopt : std::optional(through);
+  if (const Instant review = clock_.review_pace(present.instant); review != never && awaited() != TaskId{})
+    context_.wake_at(review);
 
   const Time due = next_due();
   if (!caught_up || due == after_all_time) return;

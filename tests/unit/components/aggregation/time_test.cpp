@@ -26,11 +26,12 @@ constexpr Origin b{TaskId{2}};
 
 struct TwoSources {
   void feed(Origin origin, std::initializer_list<int64_t> offsets) {
-    for (const int64_t offset : offsets) clock.observe(origin, noon + seconds(offset), now);
+    for (const int64_t offset : offsets) clock.observe(origin, {"", ++message}, noon + seconds(offset), now);
   }
   void pass(Duration duration) { now = {now.instant + duration, now.wall + microseconds_in(duration)}; }
   Time watermark() const { return clock.watermark(now) - noon; }
 
+  uint64_t message = 0;
   EventClock::Now now{Instant(), noon + seconds(10'000)};
   EventClock clock{{.lateness = seconds(1), .max_jump = seconds(100), .reach = seconds(60), .idle = 5s},
                    std::array{a.source, b.source},
@@ -64,6 +65,9 @@ TEST_CASE("what is not a time is rejected") {
     CHECK(as_date(value) == "rejected");
   CHECK(as_date(5, "iso8601") == "rejected");
   CHECK(as_date("99999999999", "%Y") == "rejected");
+  CHECK(as_date("01.03.20 10:00", "%d.%m.%Y %H:%M") == "rejected");
+  CHECK(as_date("20-03-01", "%F") == "rejected");
+  CHECK(as_date("20200301 %Y", "%Y%m%d %%Y") == "2020-03-01T00:00:00Z");
 }
 
 TEST_CASE_METHOD(TwoSources, "the watermark is that of the slowest source that has not ended") {
@@ -78,7 +82,7 @@ TEST_CASE_METHOD(TwoSources, "the watermark is that of the slowest source that h
 TEST_CASE_METHOD(TwoSources, "a source is waited for while it is far behind and has more to give") {
   feed(a, {0, 60});
   CHECK(clock.straggler() == b.source);
-  feed(b, {0, 0});
+  feed(b, {-1, 0});
   CHECK(clock.straggler() == TaskId{});
   feed(a, {62});
   CHECK(clock.straggler() == b.source);
@@ -94,8 +98,46 @@ TEST_CASE_METHOD(TwoSources, "a leap is believed once five records in a row agre
   CHECK(watermark() == seconds(1));
   feed(a, {5004});
   CHECK(watermark() == seconds(5003));
-  for (int i = 0; i < 10; ++i) feed(a, {1'000'000});
+  for (int i = 0; i < 10; ++i) feed(a, {1'000'000 + i});
   CHECK(watermark() == seconds(5003));
+}
+
+TEST_CASE_METHOD(TwoSources, "tuples of one message, or of one time, are no evidence of each other") {
+  const bool of_one_message = GENERATE(false, true);
+  const auto fan_out = [&](int64_t offset) {
+    ++message;
+    for (int i = 0; i < 9; ++i)
+      clock.observe(a, {"", of_one_message ? message : ++message}, noon + seconds(offset + (of_one_message ? i : 0)),
+                    now);
+  };
+  clock.set_flow(b, Flow::ended, now);
+  fan_out(5000);
+  CHECK(watermark() < -noon);
+  feed(a, {0, 1});
+  for (const int64_t offset : {5000, 5010, 5020, 5030}) fan_out(offset);
+  CHECK(watermark() == 0);
+  fan_out(5040);
+  CHECK(watermark() >= seconds(5039));
+}
+
+TEST_CASE_METHOD(TwoSources, "a source is waited for only while it shows a backlog") {
+  feed(a, {5000, 5001});
+  feed(b, {0, 1});
+  int64_t offset = 1;
+  const auto is_awaited_after = [&](int records_a_second, int speed) {
+    for (int second = 0; second < 11; ++second) {
+      clock.review_pace(now.instant);
+      pass(1s);
+      offset += speed;
+      for (int i = 0; i < records_a_second; ++i) feed(b, {offset});
+    }
+    return clock.straggler() == b.source;
+  };
+  CHECK(!is_awaited_after(0, 0));
+  CHECK(is_awaited_after(1, 3));
+  CHECK(!is_awaited_after(10, 1));
+  CHECK(is_awaited_after(2000, 0));
+  CHECK(!is_awaited_after(10, 0));
 }
 
 TEST_CASE_METHOD(TwoSources, "in silence time runs on, as far as the records need") {
