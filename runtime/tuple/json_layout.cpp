@@ -50,8 +50,16 @@ class Nesting {
 struct Piece {
   std::string_view run;
   uint64_t field_bit;
+  uint64_t within;
   std::string place;  // empty at the end
 };
+
+uint64_t fields_within(const std::string& path, const std::vector<std::string>& paths) {
+  uint64_t fields = 0;
+  for (size_t field = 0; field < paths.size(); ++field)
+    if (paths[field].starts_with(path + ".")) fields |= uint64_t{1} << field;
+  return fields;
+}
 
 // None if a value that is taken is not a scalar or is taken twice, or if a member's name has an escape.
 std::vector<Piece> pieces_of(std::string_view text, const std::vector<std::string>& paths) {
@@ -59,6 +67,7 @@ std::vector<Piece> pieces_of(std::string_view text, const std::vector<std::strin
   std::vector<Piece> pieces;
   Nesting nesting;
   size_t run = 0;
+  uint64_t within = 0;
   for (size_t at = 0, end = 0; at < text.size(); at = end) {
     const char sign = text[at];
     if (punctuation.find(sign) != std::string_view::npos) {
@@ -73,6 +82,7 @@ std::vector<Piece> pieces_of(std::string_view text, const std::vector<std::strin
       if (text[text.find_first_not_of(" \t\r\n", ++end)] == ':') {
         if (content.find('\\') != std::string_view::npos) return {};
         nesting.name_member(content);
+        within |= fields_within(nesting.path(), paths);
         continue;
       }
     } else {
@@ -81,10 +91,11 @@ std::vector<Piece> pieces_of(std::string_view text, const std::vector<std::strin
     const std::string path = nesting.path();
     if (std::ranges::count(paths, path) > 1) return {};
     const size_t field = std::ranges::find(paths, path) - paths.begin();
-    pieces.push_back({text.substr(run, at - run), field < paths.size() ? uint64_t{1} << field : 0, nesting.place()});
+    pieces.push_back({text.substr(run, at - run), field < paths.size() ? uint64_t{1} << field : 0,
+                      std::exchange(within, 0), nesting.place()});
     run = end;
   }
-  pieces.push_back({text.substr(run)});
+  pieces.push_back({text.substr(run), 0, within});
   return pieces;
 }
 
@@ -106,13 +117,13 @@ bool JsonLayout::learn(std::string_view text) {
   if (is_full) forget();
   const size_t known = runs_.size();
   Run* last = &runs_.front();
-  for (const auto& [run, field_bit, place] : pieces) {
+  for (const auto& [run, field_bit, within, place] : pieces) {
     const std::string padded = std::string(run).append(padding, '\0');
     if (const auto found = std::ranges::find(*last->onward, padded, &Run::text); found != last->onward->end()) {
       last = last->next = *found;
       continue;
     }
-    runs_.push_back({padded, run.size(), field_bit, last->onward, place.empty() ? nullptr : &places_[place]});
+    runs_.push_back({padded, run.size(), field_bit, within, last->onward, place.empty() ? nullptr : &places_[place]});
     last = last->next = last->onward->emplace_back(&runs_.back());
   }
   return runs_.size() > known && !is_full;
@@ -147,6 +158,9 @@ JsonLayout::Match JsonLayout::match(const char* text, std::span<Value> fields) {
       }
       last->next = guess = run;
     }
+    // A repeated member takes back what was found in the earlier one.
+    if ((match.found & run->within) != 0) [[unlikely]]
+      return {};
     match = {after, match.found | run->field_bit};
     last = run;
   }

@@ -40,6 +40,7 @@ class JsonLayout {
     std::string text;  // and padding
     size_t size = 0;
     uint64_t field_bit = 0;  // if the scalar after it is taken
+    uint64_t within = 0;     // the fields inside the members that it names
     const Exits* from = nullptr;
     Exits* onward = nullptr;  // null at the end of the record
     Run* next = nullptr;      // the one that followed it last time

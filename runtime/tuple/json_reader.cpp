@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include <fmt/core.h>
 #include <simdjson.h>
@@ -43,24 +44,56 @@ std::string_view explain(simdjson::error_code error, std::string_view text) {
   }
 }
 
-// simdjson refuses a whole text for one integer that overflows. This puts the largest one that it can read in the
-// place of each, which is too large for a Value and so is refused only when it is taken.
-std::string with_huge_integers_capped(std::string_view text) {
-  std::string capped;
+// Gives each number outside the strings, each escape, and each other byte.
+template <class Visit>
+void for_each_token(std::string_view text, Visit visit) {
   bool in_string = false;
   for (size_t at = 0; at < text.size();) {
     const char first = text[at];
     const bool number = !in_string && (first == '-' || (first >= '0' && first <= '9'));
-    const size_t length = number ? text.find_first_not_of("0123456789+-.eE", at) - at : first == '\\' ? 2 : 1;
+    const size_t escape = text.substr(at, 2) == "\\u" ? 6 : 2;
+    const size_t length = number ? text.find_first_not_of("0123456789+-.eE", at) - at : first == '\\' ? escape : 1;
     const std::string_view token = text.substr(at, length);
-    int64_t parsed = 0;
-    const auto [end, error] = std::from_chars(token.begin(), token.end(), parsed);
-    const bool huge = error == std::errc::result_out_of_range && end == token.end() && token[first == '-'] != '0';
-    capped += huge ? "18446744073709551615" : token;
+    visit(token);
     in_string ^= first == '"';
     at += token.size();
   }
+}
+
+// simdjson refuses a whole text for one integer that overflows. This puts the largest one that it can read in the
+// place of each, which is too large for a Value and so is refused only when it is taken.
+std::string with_huge_integers_capped(std::string_view text) {
+  std::string capped;
+  for_each_token(text, [&](std::string_view token) {
+    int64_t parsed = 0;
+    const auto [end, error] = std::from_chars(token.begin(), token.end(), parsed);
+    const bool huge = error == std::errc::result_out_of_range && end == token.end() && token[token[0] == '-'] != '0';
+    capped += huge ? "18446744073709551615" : token;
+  });
   return capped;
+}
+
+// These two are within JSON's grammar, but simdjson refuses them.
+
+void refuse_huge_reals(std::string_view text) {
+  for_each_token(text, [&](std::string_view token) {
+    if (token.find_first_of(".eE") != std::string_view::npos &&
+        std::isinf(std::strtod(std::string(token).c_str(), nullptr)))
+      throw Error(fmt::format("the JSON holds a number that is too large for a double, {}: {}", token.substr(0, 40),
+                              preview(text)));
+  });
+}
+
+void refuse_lone_surrogates(std::string_view text) {
+  std::string_view first_half;
+  for_each_token(text, [&](std::string_view token) {
+    unsigned unit = 0;
+    if (token.starts_with("\\u")) std::from_chars(token.begin() + 2, token.end(), unit, 16);
+    if (const bool is_second_half = (unit & 0xFC00) == 0xDC00; is_second_half == first_half.empty())
+      throw Error(fmt::format("the JSON holds {}, half of a surrogate pair, as when an emoji is cut in two: {}",
+                              is_second_half ? token : first_half, preview(text)));
+    first_half = (unit & 0xFC00) == 0xD800 ? token : "";
+  });
 }
 
 // The DOM parser, because it picks its vector code at run time and checks even the parts that nobody asks for.
@@ -83,6 +116,8 @@ class Document {
     if (error != simdjson::DEPTH_ERROR) error = parser_.parse(with_huge_integers_capped(text)).get(root);
     if (error == simdjson::SUCCESS) return root;
     if (error == simdjson::DEPTH_ERROR) throw_nested_too_deep();
+    if (error == simdjson::NUMBER_ERROR) refuse_huge_reals(text);
+    if (error == simdjson::STRING_ERROR) refuse_lone_surrogates(text);
     throw Error(fmt::format("not JSON, as {}: {}", explain(error, text), preview(text)));
   }
 
@@ -173,12 +208,23 @@ class PathSearch {
         {member, std::to_string(position) == member ? std::optional(position) : std::nullopt, to});
   }
 
+  // A later member overwrites a field by itself, but it may lack what was found inside this one.
+  static bool is_repeated(dom::object::iterator member, dom::object::iterator end) {
+    for (const std::string_view name = member.key(); ++member != end;)
+      if (member.key_equals(name)) return true;
+    return false;
+  }
+
   void descend(const Node& node, dom::element element) {
     if (element.is_object()) {
-      for (const auto [member, value] : dom::object(element))
+      const dom::object object(element);
+      for (auto at = object.begin(), end = object.end(); at != end; ++at) {
+        const std::string_view member = at.key();
         for (const Step& step : node.steps)
-          if (step.member.size() == member.size() && step.member[0] == member.data()[0] && step.member == member)
-            arrive(nodes_[step.node], value);
+          if (step.member.size() == member.size() && step.member[0] == member.data()[0] && step.member == member &&
+              (nodes_[step.node].steps.empty() || !is_repeated(at, end)))
+            arrive(nodes_[step.node], at.value());
+      }
     } else if (element.is_array()) {
       for (const Step& step : node.steps)
         if (dom::element item; step.position && element.at(*step.position).get(item) == simdjson::SUCCESS)

@@ -82,6 +82,24 @@ TEST_CASE("a record is checked in full, but a huge integer matters only if taken
         R"("\"99999999999999999999999";)");
 }
 
+TEST_CASE("what is within the grammar but cannot be read is named") {
+  CHECK(fails_with("too large for a double, -1e400", [] { taken({"a"}, R"({"a":"1e999","z":-1e400})"); }));
+  CHECK(fails_with(R"(holds \ud83e, half)", [] { taken({"a"}, R"({"a":"\ud83d\ude00","z":"\ud83e"})"); }));
+  CHECK(fails_with(R"(holds \uDE00, half)", [] { taken({"a"}, R"({"z":"\\ud83d\uDE00"})"); }));
+  CHECK(fails_with("wrong \\ escape", [] { taken({"a"}, R"({"z":"\ud83d\ude00\q"})"); }));
+}
+
+TEST_CASE("of a repeated member the last counts, with all that is in it") {
+  JsonFieldReader reader(std::vector<std::string>{"c.x"});
+  for (int round = 0; round < 3; ++round) {
+    for (const std::string last : {"2", "null", "{}", R"({"y":2})", "[1]"}) {
+      CHECK(taken_by(reader, R"({"c":{"x":1},"c":)" + last + "}") == "missing;");
+      CHECK(taken_by(reader, R"({"c":)" + last + R"(,"c":{"x":1}})") == "1;");
+    }
+    CHECK(taken_by(reader, R"({"c.x":1,"c":{"x":2},"c":3})") == "1;");
+  }
+}
+
 TEST_CASE("a field of one record does not show in the next") {
   JsonFieldReader reader(std::vector<std::string>{"a", "b"});
   reader.read(R"({"a":1,"b":2})");
