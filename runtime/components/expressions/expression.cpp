@@ -43,10 +43,16 @@ void Expression::reject(const Error& error, std::span<const Value> arguments) co
   std::string fields;
   for (size_t i = 0; i < arguments.size(); ++i)
     fields += fmt::format("{} {} is {}", i == 0 ? " where" : " and", translation_.parameters[i], preview(arguments[i]));
+  const std::string_view words = error.what();
+  const auto mentions = [&](std::string_view word) { return words.find(word) != std::string_view::npos; };
+  const bool lacks_number = mentions("number") || mentions("compare") || mentions("arithmetic") || mentions("bitwise");
   std::string advice;
-  for (size_t i = 0; i < arguments.size(); ++i)
-    if (arguments[i].is(Type::null) || arguments[i] == Value(""))
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (lacks_number && (arguments[i].is(Type::null) || arguments[i] == Value("")))
       advice = fmt::format("; (tonumber({}) or 0) gives a number a default", translation_.parameters[i]);
+    else if (mentions("nil") && arguments[i].is(Type::null))
+      advice = fmt::format("; ({} or '') gives text a default", translation_.parameters[i]);
+  }
   throw Reject(fmt::format("`{}` fails{}: {}{}", source_, fields, error.what(), advice));
 }
 

@@ -19,26 +19,86 @@ void make_room(lua_State* lua) {
   if (lua_checkstack(lua, 4) == 0) throw_nested_too_deep();
 }
 
+int kept_length(lua_State* lua) {
+  lua_pushvalue(lua, lua_upvalueindex(1));
+  return 1;
+}
+
+// A table does not hold its nils. So the one on top of the stack, if it is a list that has any, keeps its length in a
+// metatable, where `#`, table.concat and table.unpack look for it.
+void keep_length(lua_State* lua, lua_Integer length) {
+  lua_createtable(lua, 0, 1);
+  lua_pushinteger(lua, length);
+  lua_pushcclosure(lua, kept_length, 1);
+  lua_setfield(lua, -2, "__len");
+  lua_setmetatable(lua, -2);
+}
+
+// Tells an object that has no members but nulls from an empty list.
+constexpr const char* empty_object = "object";
+void mark_if_empty_object(lua_State* lua) {
+  lua_pushnil(lua);
+  if (lua_next(lua, -2) != 0) return lua_pop(lua, 2);
+  luaL_newmetatable(lua, empty_object);
+  lua_setmetatable(lua, -2);
+}
+
 // A table is a list if its keys are 1 to n. An object's members are sorted, because a table has no order.
 void add_table(lua_State* lua, TupleBuilder& to) {
   make_room(lua);
   std::vector<std::string_view> names;
-  lua_Unsigned size = 0;
+  lua_Integer size = 0;
   for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1), ++size)
     if (lua_type(lua, -2) == LUA_TSTRING) names.push_back(text_at(lua, -2));
-  if (names.empty() ? lua_rawlen(lua, -1) != size : names.size() != size)
-    throw Error("a table must be a list without nil, or have only text as keys");
+  const bool has_metatable = lua_getmetatable(lua, -1) != 0;
+  if (has_metatable) lua_pop(lua, 1);
+  const lua_Integer length = luaL_len(lua, -1);
+  if (names.empty() ? !has_metatable && length != size : std::ssize(names) != size)
+    throw Error("a table must be a list, or have only text as keys");
   std::ranges::sort(names);
-  names.empty() ? to.open_list() : to.open_object();
-  for (lua_Unsigned i = 0; i < size; ++i) {
-    const Value key = names.empty() ? Value(i + 1) : Value(names[i]);
-    if (!names.empty()) to.add(key);
+  const bool is_list = names.empty() && (length > 0 || !has_metatable);
+  is_list ? to.open_list() : to.open_object();
+  for (lua_Integer i = 0; i < (is_list ? length : size); ++i) {
+    const Value key = is_list ? Value(i + 1) : Value(names[i]);
+    if (!is_list) to.add(key);
     push_value(lua, key);
     lua_rawget(lua, -2);
     add_lua_value(lua, to);
     lua_pop(lua, 1);
   }
   to.close();
+}
+
+// Takes what a constructor has made, and the number of its items. A call at the end may have added more.
+int as_list(lua_State* lua) {
+  lua_Integer length = lua_tointeger(lua, 2);
+  lua_Integer size = 0;
+  lua_settop(lua, 1);
+  for (lua_pushnil(lua); lua_next(lua, 1) != 0; lua_pop(lua, 1), ++size)
+    length = std::max(length, lua_tointeger(lua, -2));
+  if (size != length) keep_length(lua, length);
+  return 1;
+}
+
+int as_object(lua_State* lua) {
+  mark_if_empty_object(lua);
+  return 1;
+}
+
+// Stands before one of Lua's own functions, which would write a table's address.
+int with_scalars(lua_State* lua) {
+  for (int i = 1; i <= lua_gettop(lua); ++i)
+    if (lua_istable(lua, i) || lua_isfunction(lua, i))
+      return luaL_error(lua, "a list or an object has no text; take a member of it, or join a list with table.concat");
+  return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
+}
+
+void allow_only_scalars(lua_State* lua, const char* library, const char* function) {
+  lua_getglobal(lua, library);
+  lua_getfield(lua, -1, function);
+  lua_pushcclosure(lua, with_scalars, 1);
+  lua_setfield(lua, -2, function);
+  lua_pop(lua, 1);
 }
 
 std::optional<Value> number_at(lua_State* lua, int index) {
@@ -116,10 +176,15 @@ void push_value(lua_State* lua, Value value) {
   make_room(lua);
   lua_newtable(lua);
   int64_t position = 0;
+  bool has_null = false;
   for (Reader reader(value.content()); !reader.done(); lua_rawset(lua, -3)) {
     push_value(lua, value.is(Type::list) ? Value(++position) : Value(Value::decode(reader).text()));
-    push_value(lua, Value::decode(reader));
+    const Value item = Value::decode(reader);
+    has_null |= item.is(Type::null);
+    push_value(lua, item);
   }
+  if (value.is(Type::object)) return mark_if_empty_object(lua);
+  if (has_null) keep_length(lua, position);
 }
 
 void add_lua_value(lua_State* lua, TupleBuilder& to) {
@@ -148,9 +213,13 @@ void open_operators(lua_State* lua) {
       {"_idiv", arithmetic<LUA_OPIDIV>},
       {"_mod", arithmetic<LUA_OPMOD>},
       {"_pow", arithmetic<LUA_OPPOW>},
+      {"_list", as_list},
+      {"_object", as_object},
       {"tonumber", to_number},
   });
   for (const luaL_Reg& function : functions) lua_register(lua, function.name, function.func);
+  allow_only_scalars(lua, LUA_GNAME, "tostring");
+  allow_only_scalars(lua, LUA_STRLIBNAME, "format");
 }
 
 }  // namespace stormlite

@@ -10,7 +10,8 @@ void push_value(lua_State* lua, Value value);
 // Adds the value on top of the stack. Throws Error if a tuple cannot hold it.
 void add_lua_value(lua_State* lua, TupleBuilder& to);
 
-// Sets the globals that translate() calls in place of operators, and a `tonumber` that never rounds an integer.
+// Sets the globals that translate() calls for operators and tables, a `tonumber` that never rounds an integer,
+// and a `tostring` and `string.format` that take no table.
 void open_operators(lua_State* lua);
 
 }  // namespace stormlite

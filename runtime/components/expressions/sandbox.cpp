@@ -14,33 +14,66 @@ constexpr const char* prelude = R"lua(
   local text = getmetatable("")
   text.__lt, text.__le, text.__div, text.__mod, text.__pow = _lt, _le, _div, _mod, _pow
 
-  local select, ipairs, error, decimal = select, ipairs, error, tonumber
+  local select, error, decimal = select, error, tonumber
+  local function number(value, user)
+    return decimal(value) or error(user .. " needs a number, with integers within 64 bits")
+  end
+  -- Lua's own would take the text of an integer for a double, and round it.
+  local abs, floor, tointeger, kind = math.abs, math.floor, math.tointeger, math.type
+  for name, own in pairs(math) do
+    local user = "math." .. name
+    if type(own) == "function" and own ~= kind then
+      math[name] = function(first, second) return own(number(first, user), second and number(second, user)) end
+    end
+  end
+  function math.tointeger(value) return tointeger(decimal(value)) end
+  function math.abs(value)
+    value = number(value, "math.abs")
+    return value < 0 and _sub(0, value) or abs(value)
+  end
   local function extreme(beats)
     return function(best, ...)
-      for _, other in ipairs({...}) do if beats(other, best) then best = other end end
+      for i = 1, select("#", ...) do
+        local other = select(i, ...)
+        if beats(other, best) then best = other end
+      end
       return decimal(best) or best
     end
   end
   math.min, math.max = extreme(_lt), extreme(_gt)
-  -- Lua's own would take the text of an integer for a double, and round it.
-  for _, name in ipairs({"abs", "ceil", "floor"}) do
-    local own = math[name]
-    math[name] = function(value) return own(decimal(value) or error("math." .. name .. " needs a number")) end
-  end
   math.random, math.randomseed, string.dump = nil
   table = {concat = table.concat, unpack = table.unpack}
 
-  function contains(whole, part) return string.find(whole, part, 1, true) ~= nil end
-  function replace(whole, old, new) return (string.gsub(whole, string.gsub(old, "%p", "%%%0"), {[old] = new})) end
+  local function need_text(value, user)
+    if value == nil then error(user .. " needs text, but got nil") end
+    return value
+  end
+  function contains(whole, part)
+    return string.find(need_text(whole, "contains"), need_text(part, "contains"), 1, true) ~= nil
+  end
+  function replace(whole, old, new)
+    local pattern = string.gsub(need_text(old, "replace"), "%p", "%%%0")
+    return (string.gsub(need_text(whole, "replace"), pattern, {[old] = need_text(new, "replace")}))
+  end
   function one_of(value, ...)
     for i = 1, select("#", ...) do if _eq(value, (select(i, ...))) then return true end end
     return false
   end
   function round(value, digits)
-    local number = decimal(value) or error("round needs a number")
-    if math.type(number) == "integer" then return number end
-    local scale = 10 ^ (digits or 0)
-    local whole = math.floor(math.abs(number) * scale + 0.5) * (number < 0 and -1 or 1)
+    value = number(value, "round")
+    local places = tointeger(number(digits or 0, "round"))
+    if not places or places < -18 then error("round needs a whole number of digits, from -18 up") end
+    local sign, scale = value < 0 and -1 or 1, 10 ^ abs(places)
+    if kind(value) == "integer" then
+      if places >= 0 then return value end
+      local unit = tointeger(scale)
+      local twice_rest = value % unit * 2
+      return _mul(value // unit + ((twice_rest > unit or twice_rest == unit and sign > 0) and 1 or 0), unit)
+    end
+    if places < 0 then return floor(abs(value) / scale + 0.5) * sign * scale end
+    -- From here on a double has no fraction, and adding a half could change it.
+    if not (abs(value) * scale < 2 ^ 52) then return digits and value or floor(value) end
+    local whole = floor(abs(value) * scale + 0.5) * sign
     return digits and whole / scale or whole
   end
 

@@ -1,5 +1,7 @@
 #include "runtime/components/expressions/translate.hpp"
 
+#include <charconv>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
@@ -58,6 +60,14 @@ bool is_name(std::string_view token) { return !token.empty() && (std::isalpha(to
 bool is_string(std::string_view token) { return token.size() > 1 && (token[0] == '"' || token[0] == '\''); }
 bool is_number(std::string_view token) {
   return !token.empty() && (is_digit(token[0]) || (token.size() > 1 && token[0] == '.' && is_digit(token[1])));
+}
+
+// Lua would round a decimal one, and wrap a hexadecimal one.
+bool is_huge_integer(std::string_view token) {
+  const bool is_hex = token.starts_with("0x") || token.starts_with("0X");
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(token.begin() + (is_hex ? 2 : 0), token.end(), value, is_hex ? 16 : 10);
+  return error == std::errc::result_out_of_range && end == token.end();
 }
 
 // Whether Lua's own operator, which is much faster, gives the same result beside this operand. Text reaches the
@@ -151,8 +161,7 @@ class Translator {
     for (const std::string_view sign : {"not", "#", "~"})
       if (accept(sign)) return fmt::format("({} {})", sign, expression(unary));
     if (is_number(peek())) {
-      if (std::ranges::all_of(peek(), is_digit) && !parse_number(peek()))
-        throw Error(fmt::format("{} is beyond the 64-bit integers", peek()));
+      if (is_huge_integer(peek())) throw Error(fmt::format("{} is beyond the 64-bit integers", peek()));
       return take();
     }
     if (accept("nil") || accept("null")) return "nil";
@@ -185,18 +194,22 @@ class Translator {
     if (peek().size() != 1 || openings.find(peek()) == std::string_view::npos) unexpected();
     std::string code = take();
     const std::string closing = code == "(" ? ")" : code == "[" ? "]" : "}";
-    while (!accept(closing)) {
+    size_t items = 0;
+    bool has_keys = false;
+    for (; !accept(closing); ++items) {
       if (closing == "}" && (peek() == "[" || peek(1) == "=")) {
         code += peek() == "[" ? bracketed("[") : take();
         if (!accept("=")) unexpected();
         code += "=";
+        has_keys = true;
       }
       code += expression(0);
       if (peek() == closing) continue;
       if (!accept(",")) unexpected();
       code += ",";
     }
-    return code + closing;
+    if (closing != "}") return code + closing;
+    return has_keys ? fmt::format("_object({}}})", code) : fmt::format("_list({}}}, {})", code, items);
   }
 
   std::string name() {

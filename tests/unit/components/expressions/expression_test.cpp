@@ -13,6 +13,7 @@ std::string result_of(const std::string& source) {
   TupleBuilder record;
   JsonReader().read(R"({"id": 9007199254740993, "n": 7, "nine": "9", "ten": "10", "zip": "007", "none": null,
                         "huge": "18446744073709551615", "path": "/api/x", "type": "t", "Unit Price": 2.5,
+                        "least": -9223372036854775808, "gaps": [1, null, 3, null], "blank": "", "bare": {},
                         "user.id": 4, "user": {"tags": ["a", "b"], "end": 1}})",
                     record);
   InputStream stream;
@@ -74,9 +75,47 @@ TEST_CASE("64-bit integers are neither rounded nor wrapped") {
                  {"math.floor(tostring(id))", "9007199254740993"},
                  {"tostring(id) % 10", "3"},
                  {"round(id)", "9007199254740993"},
+                 {"math.fmod(tostring(id), 10)", "3"},
+                 {"math.modf(tostring(id))", "9007199254740993"},
+                 {"math.tointeger(tostring(id))", "9007199254740993"},
+                 {"math.tointeger('-9223372036854775809')", "null"},
+                 {"math.abs(-id)", "9007199254740993"},
+                 {"0x7fffffffffffffff", "9223372036854775807"},
                  {"tonumber(huge)", "null"}});
   check_errors("rejected", {{"id * id", "beyond the 64-bit"}, {"huge % 10", "huge is \"18446744073709551615\""}});
-  check_errors("invalid", {{"id == 18446744073709551615", "beyond the 64-bit"}});
+  check_errors("rejected", {{"math.abs(least)", "beyond the 64-bit"},
+                            {"round(least, -1)", "beyond the 64-bit"},
+                            {"math.fmod(huge, 10)", "within 64 bits"}});
+  for (const char* literal : {"18446744073709551615", "0xffffffffffffffffff", "0X8000000000000000"})
+    check_errors("invalid", {{literal, "beyond the 64-bit"}});
+}
+
+TEST_CASE("round takes halves away from zero, also before the point") {
+  check_results({{"{round(id, -1), round(id, 2), round(id, -18)}", "[9007199254740990,9007199254740993,0]"},
+                 {"{round(15, -1), round(-15, -1), round(-14, -1), round(ten, -2)}", "[20,-20,-10,0]"},
+                 {"{round(1250.0, -2), round(2.5), round(4503599627370497.0)}", "[1300.0,3,4503599627370497]"},
+                 {"round(1e300, 20) == 1e300", "true"}});
+  check_errors("rejected", {{"round(n, 0.5)", "whole number of digits"}});
+}
+
+TEST_CASE("a null does not cut a list short") {
+  check_results({{"#gaps", "4"},
+                 {"gaps[#gaps - 1]", "3"},
+                 {"{gaps, bare, {}, {a = none}}", "[[1,null,3,null],{},[],{}]"},
+                 {"{none, n, none}", "[null,7,null]"},
+                 {"#{n, none}", "2"},
+                 {"{0, table.unpack(gaps, 1, 3)}", "[0,1,null,3]"},
+                 {"one_of(3, table.unpack(gaps))", "true"}});
+  check_errors("rejected", {{"table.concat(gaps, ',')", "index 2"},
+                            {"table.concat({path, none})", "index 2"},
+                            {"math.max(1, none, 3)", "none is null"}});
+}
+
+TEST_CASE("an error's advice fits what was lacking") {
+  for (const char* source : {"contains(none, 'a')", "none .. blank", "none:lower()", "replace(path, 'a', none)"})
+    check_errors("rejected", {{source, "(none or '')"}});
+  for (const char* source : {"tostring(user)", "string.format('%s', gaps)", "('%s'):format(user)"})
+    check_errors("rejected", {{source, "has no text"}});
 }
 
 TEST_CASE("text that spells a number acts as one, except beside text in an equality") {
