@@ -77,6 +77,10 @@ class Bench:
             with partial.open("w") as file:
                 file.writelines(generate())
             partial.rename(path)
+        # Otherwise whoever reads it first may have to wait for the disk.
+        with path.open("rb") as stored:
+            while stored.read(1 << 20):
+                pass
         return path
 
     def corpus(self, lines: int, vocabulary: int = 50_000) -> tuple[Path, dict[str, int]]:
