@@ -12,6 +12,7 @@ from measure import Bench, Figures, parse_counts
 SOURCES = Path(__file__).parent / "peers"
 INSTALLED = ROOT / "build/peers"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+PEER_PATIENCE = 120
 JVM_OPTIONS = [
     "-XX:+UseParallelGC",
     "-Xms4g",
@@ -49,7 +50,7 @@ def time_peer(bench: Bench, label: str, argv: list[str], items: int, unit: str, 
     """A peer times itself, so that its start-up and its warm-up do not count against it."""
 
     def trial(cluster: Cluster) -> Figures:
-        result = subprocess.run(argv, cwd=cluster.folder, capture_output=True, text=True, timeout=cluster.patience)
+        result = subprocess.run(argv, cwd=cluster.folder, capture_output=True, text=True, timeout=PEER_PATIENCE)
         assert result.returncode == 0, result.stderr
         seconds, _, listing = result.stdout.partition("\n")
         assert parse_counts(listing) == answer, f"{label}: the answer is wrong"

@@ -48,7 +48,8 @@ public final class Peer {
     }
     var settings = new Config();
     settings.setMaxSpoutPending(5_000);
-    settings.setMessageTimeoutSecs(300);
+    settings.setMessageTimeoutSecs(20);
+    settings.put(Config.TOPOLOGY_EXECUTOR_RECEIVE_BUFFER_SIZE, 131_072);  // room for the acks of all that is pending
     settings.put(Config.TOPOLOGY_PRODUCER_BATCH_SIZE, 200);
     settings.put(Config.TOPOLOGY_STATS_SAMPLE_RATE, 0.0005);
     settings.put(Config.TOPOLOGY_DISABLE_LOADAWARE_MESSAGING, true);
