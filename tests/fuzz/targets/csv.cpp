@@ -27,7 +27,8 @@ void read_table(std::string_view input) {
     invariant(parser.row.split(input, header->table.dialect, /*at_end=*/true, header->table.width));
     invariant(parser.row.bytes > 0 && parser.row.bytes <= input.size());
     if (parser.row.is_blank()) continue;
-    invariant(parser.parse(input.substr(0, parser.row.bytes), header->table).size() == format.fields.size());
+    invariant(parser.parse(input.substr(0, parser.row.bytes), header->table, format.encoding).size() ==
+              format.fields.size());
   }
 }
 
