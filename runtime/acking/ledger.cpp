@@ -30,7 +30,10 @@ void Ledger::add(Serial first, Serial end, Edges edges, Counts counts) {
   Serial zero_from = first;
   for (Serial serial = first; serial < end; ++serial) {
     Edges& value = values_[serial];
-    if (counts(value) && (value ^= edges) == Edges::none) continue;
+    if (counts(value)) {
+      value ^= edges;
+      if (value == Edges::none) continue;
+    }
     if (zero_from < serial) complete(zero_from, serial);
     zero_from = serial + 1;
   }

@@ -20,7 +20,10 @@ class Numbers final : public Spout {
       : step_(static_cast<int64_t>(context.info().parallelism)),
         next_(context.info().options.integer("from") + static_cast<int64_t>(context.info().index)),
         end_(context.info().options.integer("from") + context.info().options.integer("count")) {
-    if (drill->routine_restarts > 0 && drill->routine_restarts-- > 0) throw Restart("joining anew", true);
+    if (drill->routine_restarts > 0) {
+      --drill->routine_restarts;
+      throw Restart("joining anew", true);
+    }
     if (!context.saved_states().empty()) next_ = unpacked<int64_t>(context.saved_states()[context.info().index]);
   }
 

@@ -75,7 +75,7 @@ Result checked(const PGconn* connection, PGresult* answer) {
   if (code == nullptr || pq().PQstatus(connection) != CONNECTION_OK) throw_disconnected(connection);
 
   std::string message = fmt::format("PostgreSQL: {}", pq().PQresultErrorField(answer, PG_DIAG_MESSAGE_PRIMARY));
-  for (const int field : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT})
+  for (const char field : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT})
     if (const char* more = pq().PQresultErrorField(answer, field))
       message += fmt::format("{} {}", message.ends_with('.') ? "" : ".", more);
   const auto is_of = [&](std::initializer_list<std::string_view> classes) {

@@ -96,6 +96,7 @@ class Translation {
       component_.refuse("brokers", "takes a JSON list of brokers from the environment; separate them with commas");
     if (written->secret) return text_of(*written);
     std::vector<std::string> each;
+    each.reserve(written->children.size());
     for (const Node& broker : written->children) each.push_back(text_of(broker));
     return boost::join(each, ",");
   }

@@ -10,7 +10,7 @@ namespace {
 
 // JSON's scalars are YAML's too.
 std::string scalar(const Json& value) {
-  const std::string json = value.dump(-1, ' ', /*ensure_ascii=*/true);
+  std::string json = value.dump(-1, ' ', /*ensure_ascii=*/true);
   if (!value.is_string()) return json;
   const auto& text = value.get_ref<const std::string&>();
   const bool reads_better_in_single_quotes =

@@ -18,7 +18,7 @@ using Json = nlohmann::ordered_json;
 
 // Storm sends null for what is not set.
 template <class T>
-T setting(const Json& conf, std::string_view key, T usual) {
+T setting(const Json& conf, std::string_view key, const T& usual) {
   const auto found = conf.find(key);
   return found == conf.end() || found->is_null() ? usual : found->get<T>();
 }

@@ -55,7 +55,8 @@ TEST_CASE("a user's name may hold spaces and brackets") {
   const std::string rest = R"( [t] "GET / HTTP/1.1" 401 5)";
   for (const std::string start : {"1.2.3.4 - ", "h.com 1.2.3.4 - "})
     for (const std::string user : {"-", "john doe", "a b c", "a - b", "[b]", "a [b] c", "\"\""})
-      CHECK(split(start + user + rest) == "1.2.3.4|" + user + "|t|GET|/|null|HTTP/1.1|401|5|null|null|");
+      CHECK(split(std::string(start).append(user).append(rest)) ==
+            "1.2.3.4|" + user + "|t|GET|/|null|HTTP/1.1|401|5|null|null|");
   for (const std::string start :
        {"1.2.3.4 ident john doe", "Oct 10 13:55:36 web nginx: 1.2.3.4 - -", "1.2.3.4 - - [10/Oct 5.6.7.8 - -"})
     CHECK(split(start + rest) == "unmatched");
