@@ -45,7 +45,7 @@ def test_it_depends_on_every_library_that_the_binary_names(package, usr):
     depends = output_of("dpkg-deb", "--field", package, "Depends")
     packages = [entry.split()[0] for entry in depends.split(",")]
     provided = {line.rpartition("/")[2] for line in output_of("dpkg-query", "--listfiles", *packages).splitlines()}
-    named = {name.decode() for name in re.findall(rb"\0(lib[\w+-]+\.so[.\d]+)(?=\0)", BINARY.read_bytes())}
+    named = {name.decode() for name in re.findall(rb"(lib[\w+-]+\.so[.\d]+)(?=\0)", BINARY.read_bytes())}
     assert "libpq.so.5" in named  # one that is loaded, not linked
     assert named - provided == set()
 
