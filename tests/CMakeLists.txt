@@ -16,4 +16,8 @@ function(stormlite_test name)
 endfunction()
 target_compile_options(stormlite_catch PRIVATE -O0)
 
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  target_sources(stormlite PRIVATE c11_threads.cpp)
+endif()
+
 stormlite_subfolders()
