@@ -34,10 +34,10 @@ Instant Rounds::due() const {
 }
 
 void Rounds::begin(bool last) {
-  wanted_ = soon_ = false;
+  wanted_ = false;
   began_ = cluster_.now();
   cost_ = {};
-  mark_ = {CheckpointId{number_of(statistics_.last) + 1}, last};
+  mark_ = {CheckpointId{number_of(statistics_.last) + 1}, last, std::exchange(soon_, false)};
   for (const WorkerId worker : layout_.workers())
     if (layout_.hosts(worker, Role::spout) || layout_.hosts(worker, Role::replaying_spout))
       cluster_.tell(worker, *mark_);

@@ -73,7 +73,8 @@ struct Replay {
 };
 struct Mark {
   CheckpointId checkpoint;
-  bool last;  // nothing is to happen after it
+  bool last;            // nothing is to happen after it
+  bool urgent = false;  // output is waiting for it, and may be holding everything else back
 };
 struct Committed {
   CheckpointId checkpoint;

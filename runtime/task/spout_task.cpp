@@ -38,7 +38,7 @@ class SpoutTask final : public Task, private SpoutOutput {
     source_.obey(command);
     if (const auto* mark = std::get_if<command::Mark>(&command)) {
       mark_ = *mark;
-      source_.drain_for_mark();
+      if (!mark->urgent) source_.drain_for_mark();
     }
     if (const auto* commit = std::get_if<command::Committed>(&command)) {
       unpublished_.push_back({commit->checkpoint, saved_decided_});

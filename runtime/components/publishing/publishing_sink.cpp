@@ -14,7 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t most_spooled_batches = 16;
 constexpr Duration long_silence = 5s;
 constexpr Duration silence_check_interval = 1s;
 
@@ -184,7 +183,7 @@ class PublishingSink final : public CommittingBolt {
   }
 
   void regulate(CommitOutput& out) {
-    const bool accepting = outage_.empty() && uncommitted_ + publishing_ < most_spooled_batches;
+    const bool accepting = outage_.empty() && uncommitted_ + publishing_ < traits_.spooled_batches;
     if (accepting != accepting_) out.set_accepting(accepting_ = accepting);
     // An early checkpoint helps only if the destination is about to run out of work.
     const bool starving = (batch_.rows() > 0 || open_batches_ > 0) && outage_.empty() &&
