@@ -204,5 +204,6 @@ def test_a_tuple_that_cannot_be_carried_is_a_dead_letter(cluster):
     said = cluster.cli("host", input="".join(json.dumps(each) + "\nend\n" for each in messages)).stdout
     pid, *answers = map(json.loads, said.split("\nend\n")[:-1])
     assert (cluster.folder / "pids" / str(pid["pid"])).exists()
+    answers = [each for each in answers if each.get("msg") != "busy"]  # a sign of life, which goes by the clock
     assert [each["command"] for each in answers] == ["log", "error", "ack"] * 3 + ["emit", "ack"]
     assert str(2**64) in answers[0]["msg"]
