@@ -23,7 +23,7 @@ constexpr std::string_view refusal = "stormlite: this port carries a topology's 
 tcp::endpoint loopback(uint16_t port) { return {asio::ip::address_v4::loopback(), port}; }
 
 // A machine's default congestion control may pace what is sent, as BBR does. On loopback that only costs a timer for
-// each segment, a third of a link's speed. Every kernel has Reno and lets anyone choose it. Accepted sockets inherit
+// each segment, a fifth of a link's speed. Every kernel has Reno and lets anyone choose it. Accepted sockets inherit
 // both options from their listener.
 template <class Socket>
 void open_unpaced(Socket& socket) {
