@@ -27,7 +27,8 @@ class Redis:
         )
         self._argv = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--requirepass", PASSWORD]
         self._argv += ["--dir", str(folder), "--unixsocket", str(self.socket), "--logfile", "log", "--save", ""]
-        self._argv += ["--appendonly", "yes" if durable else "no"]
+        # With Redis's usual "everysec" it answers before it has written, whenever the disk is slow.
+        self._argv += ["--appendonly", "yes" if durable else "no", "--appendfsync", "always"]
         self.process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
