@@ -1,3 +1,4 @@
+import json
 import signal
 
 import pytest
@@ -222,6 +223,22 @@ def test_the_sink_is_exact_across_kills_and_a_restart_of_the_server(cluster, red
     redis.start()
     run.wait()
     assert written(redis) == list(range(20_000))
+    assert not run.events("notice")
+
+
+def test_the_sink_says_when_the_server_has_forgotten_entries(cluster):
+    with running_redis(durable=False) as redis:
+        run = cluster.submit(pipeline(sequence(rate=1000), out=sink(redis)))
+        wait_until(lambda: redis.client.xlen("out"), "the first entries")
+        redis.client.save()
+        saved = redis.client.xlen("out")
+        wait_until(lambda: redis.client.xlen("out") > saved, "entries that the snapshot lacks")
+        redis.stop()
+        run.kill("out:0")
+        redis.start()
+        assert "Redis has forgotten entries" in json.dumps(run.until_event("notice"))
+        run.stop()
+        assert len(run.events("notice")) == 1
 
 
 def test_a_batch_whose_answer_was_lost_is_not_added_twice(cluster, redis):

@@ -26,7 +26,7 @@ class StandardOutput final : public Destination {
 
   void publish(Batch& batch) override {
     lines_.clear();
-    if (batch.is_first()) lines_.append(format_.header());
+    if (!batch.previous()) lines_.append(format_.header());
     for (const Row& row : batch.rows()) {
       const size_t before = lines_.size();
       format_.append(lines_, row.stream, row.values);

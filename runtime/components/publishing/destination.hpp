@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 
 #include "runtime/sdk/committing_bolt.hpp"
 
@@ -29,8 +30,8 @@ struct Row {
 class Batch {
  public:
   virtual BatchId id() const = 0;
-  // True if its writer has spooled nothing before it in this run.
-  virtual bool is_first() const = 0;
+  // What its writer spooled just before it in this run, if anything.
+  virtual std::optional<BatchId> previous() const = 0;
   virtual std::span<const Row> rows() const = 0;
 
   // Makes a dead letter of one row, provided that this call of publish() returns.

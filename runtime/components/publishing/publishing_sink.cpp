@@ -19,7 +19,7 @@ constexpr Duration silence_check_interval = 1s;
 
 struct SavedSpool {
   int version = 1;
-  bool started = false;
+  std::optional<BatchId> last_spooled;
   std::vector<std::vector<std::string>> fields;  // of each input
   std::vector<Segment> segments;
 };
@@ -92,7 +92,7 @@ class PublishingSink final : public CommittingBolt {
     for (size_t index = 0; index < saved_states.size(); ++index) {
       const auto saved = unpacked<SavedSpool>(saved_states[index]);
       if (saved.version != state_.version) throw Error("its saved state is from another version of stormlite");
-      if (index == task_.index) state_.started = saved.started;
+      if (index == task_.index) state_.last_spooled = saved.last_spooled;
       for (Segment segment : saved.segments) {
         if (saved.fields != state_.fields && exists(SegmentFiles(task_.data_folder, segment).rows))
           throw Error(
@@ -127,7 +127,8 @@ class PublishingSink final : public CommittingBolt {
     const Segment& segment = state_.segments.emplace_back(Segment{.writer = task_.index,
                                                                   .checkpoint = checkpoint,
                                                                   .batches = std::exchange(open_batches_, 0),
-                                                                  .first = !std::exchange(state_.started, true)});
+                                                                  .previous = state_.last_spooled});
+    state_.last_spooled = BatchId{segment.writer, checkpoint, segment.batches - 1};
     rename(open_file_->path(), SegmentFiles(task_.data_folder, segment).rows);
     if (task_.tracked) open_file_->sync();
     open_file_.reset();

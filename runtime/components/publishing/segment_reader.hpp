@@ -27,7 +27,9 @@ class SegmentReader final : public Batch {
   std::vector<Rejection> advance();
 
   BatchId id() const override { return {segment_.writer, segment_.checkpoint, part_}; }
-  bool is_first() const override { return segment_.first && part_ == 0; }
+  std::optional<BatchId> previous() const override {
+    return part_ == 0 ? segment_.previous : BatchId{segment_.writer, segment_.checkpoint, part_ - 1};
+  }
   std::span<const Row> rows() const override { return rows_; }
   void reject(const Row& row, std::string_view error) override;
   void keep_rejections() override;

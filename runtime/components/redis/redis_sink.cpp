@@ -16,6 +16,9 @@ bool is_all_null(const Row& row) {
   return row.values.encoded().find_first_not_of(static_cast<char>(Type::null)) == std::string_view::npos;
 }
 
+// Stamps sort as their batches do.
+std::string stamp_of(BatchId id) { return fmt::format("{:020}-{:010}", number_of(id.checkpoint), id.part); }
+
 class RedisSink final : public Destination {
  public:
   explicit RedisSink(const TaskInfo& task)
@@ -39,18 +42,27 @@ class RedisSink final : public Destination {
   void publish(Batch& batch) override {
     const BatchId id = batch.id();
     const std::string marker = marker_prefix_ + std::to_string(id.writer);
-    const std::string stamp = fmt::format("{:020}-{:010}", number_of(id.checkpoint), id.part);
+    const std::string stamp = stamp_of(id);
     const std::span<const Row> rows = batch.rows();
     for (const Row& row : rows)
       if (is_all_null(row)) batch.reject(row, "all its fields are null, and a stream's entry needs at least one");
     try {
       if (!connection_) connection_.emplace(server_);
-      if (!has_batch(marker, stamp)) await_commit(marker, send_transaction(rows, marker, stamp));
+      const std::string last = watch(marker);
+      if (const auto previous = batch.previous(); previous && last < stamp_of(*previous) && !deleted_marker_)
+        notice_ = fmt::format(
+            "Redis has forgotten entries that it had accepted for {}, as after a crash without "
+            "\"appendfsync always\"; they cannot be sent again",
+            stream_);
+      if (last < stamp) await_commit(marker, send_transaction(rows, marker, stamp));
+      deleted_marker_ = false;
     } catch (const Error& error) {
       connection_.reset();
       throw Unavailable(obstacle_from(server_, error));
     }
   }
+
+  std::string take_notice() override { return std::exchange(notice_, {}); }
 
  private:
   // Returns the number of entries. They go in pieces, so that Redis reads one while the next is encoded.
@@ -88,7 +100,8 @@ class RedisSink final : public Destination {
     }
   }
 
-  bool has_batch(std::string_view marker, std::string_view stamp) {
+  // Returns the stamp of the last batch that Redis has, or nothing.
+  std::string watch(std::string_view marker) {
     // WATCH, because the transaction of a killed worker may be on its way still.
     commands_.clear();
     commands_.add({"UNWATCH"});
@@ -98,7 +111,7 @@ class RedisSink final : public Destination {
     connection_->send(commands_);
     for (int i = 0; i < 3; ++i) connection_->receive();
     const Value last = connection_->receive();
-    return last.is(Type::text) && last.text() >= stamp;
+    return std::string(last.is(Type::text) ? last.text() : "");
   }
 
   void await_commit(std::string_view marker, size_t entries) {
@@ -107,6 +120,7 @@ class RedisSink final : public Destination {
       if (connection_->receive().is(Type::null)) throw Error("an earlier attempt at this batch got in its way");
     } catch (const Refusal&) {
       // Redis does not roll back: the marker may be set although the entries were refused.
+      deleted_marker_ = true;
       connection_->ask({"DEL", marker});
       throw;
     }
@@ -119,6 +133,8 @@ class RedisSink final : public Destination {
   size_t opening_words_;
   std::vector<std::vector<Commands>> names_;  // for each field of each input
   std::optional<Connection> connection_;
+  bool deleted_marker_ = false;
+  std::string notice_;
   Commands commands_;
   std::vector<Value> values_;
   Buffer text_;
