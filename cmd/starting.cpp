@@ -7,7 +7,7 @@
 #include "runtime/run/client.hpp"
 #include "runtime/run/start.hpp"
 #include "runtime/sdk/resume_check.hpp"
-#include "runtime/task/saved_state.hpp"
+#include "runtime/task/source/saved_state.hpp"
 #include "runtime/tuple/pack.hpp"
 
 namespace stormlite {

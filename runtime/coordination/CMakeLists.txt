@@ -1,1 +1,1 @@
-stormlite_library(coordination LINKS stormlite_task)
+stormlite_library(coordination LINKS stormlite_task_protocol)

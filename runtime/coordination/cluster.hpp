@@ -2,8 +2,8 @@
 // in memory.
 #pragma once
 
-#include "runtime/task/board.hpp"
-#include "runtime/task/control.hpp"
+#include "runtime/task/protocol/board.hpp"
+#include "runtime/task/protocol/control.hpp"
 
 namespace stormlite {
 

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/task/outrunning.hpp"
+#include "runtime/task/protocol/outrunning.hpp"
 
 namespace stormlite {
 namespace {

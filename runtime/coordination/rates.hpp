@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "runtime/task/board.hpp"
+#include "runtime/task/protocol/board.hpp"
 
 namespace stormlite {
 

@@ -1,7 +1,7 @@
 // Gathers the steps that tasks report into one story for each traced message.
 #pragma once
 
-#include "runtime/task/control.hpp"
+#include "runtime/task/protocol/control.hpp"
 
 namespace stormlite {
 

@@ -3,7 +3,7 @@
 
 #include "net/mesh.hpp"
 #include "runtime/coordination/cluster.hpp"
-#include "runtime/task/environment.hpp"
+#include "runtime/task/core/environment.hpp"
 
 namespace stormlite {
 

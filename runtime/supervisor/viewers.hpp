@@ -3,7 +3,7 @@
 
 #include "runtime/supervisor/command_socket.hpp"
 #include "runtime/supervisor/requests.hpp"
-#include "runtime/task/pacer.hpp"
+#include "runtime/task/core/pacer.hpp"
 
 namespace stormlite {
 

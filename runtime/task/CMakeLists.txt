@@ -1,1 +1,2 @@
-stormlite_library(task LINKS stormlite_acking stormlite_state stormlite_topology)
+stormlite_subfolders()
+stormlite_library(task LINKS stormlite_task_acker stormlite_task_committing)

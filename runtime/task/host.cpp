@@ -1,11 +1,11 @@
 #include "runtime/task/host.hpp"
 
 #include "runtime/sdk/defect.hpp"
-#include "runtime/task/acker_task.hpp"
-#include "runtime/task/acks.hpp"
-#include "runtime/task/bolt_task.hpp"
-#include "runtime/task/committing_task.hpp"
-#include "runtime/task/spout_task.hpp"
+#include "runtime/task/acker/acker_task.hpp"
+#include "runtime/task/bolt/acks.hpp"
+#include "runtime/task/bolt/bolt_task.hpp"
+#include "runtime/task/committing/committing_task.hpp"
+#include "runtime/task/source/spout_task.hpp"
 
 namespace stormlite {
 

@@ -2,7 +2,7 @@
 // turn.
 #pragma once
 
-#include "runtime/task/task.hpp"
+#include "runtime/task/core/task.hpp"
 
 namespace stormlite {
 

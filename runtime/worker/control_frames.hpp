@@ -1,7 +1,7 @@
 // Commands and reports as frames on the socket between the supervisor and a worker.
 #pragma once
 
-#include "runtime/task/control.hpp"
+#include "runtime/task/protocol/control.hpp"
 
 namespace stormlite {
 

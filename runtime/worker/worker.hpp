@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/task/environment.hpp"
+#include "runtime/task/core/environment.hpp"
 
 namespace stormlite {
 

@@ -1,7 +1,7 @@
 // Keeps the fuzz targets working between runs of scripts/fuzz. A finding ends this program.
 #include <random>
 
-#include "runtime/task/saved_state.hpp"
+#include "runtime/task/source/saved_state.hpp"
 #include "runtime/tuple/pack.hpp"
 #include "tests/catch.hpp"
 #include "tests/fuzz/target.hpp"

@@ -1,6 +1,6 @@
 #include "tests/simulation/auditor.hpp"
 
-#include "runtime/task/bundles.hpp"
+#include "runtime/task/protocol/bundles.hpp"
 
 namespace stormlite::simulation {
 

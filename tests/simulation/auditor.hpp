@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "runtime/task/control.hpp"
-#include "runtime/task/frame.hpp"
+#include "runtime/task/protocol/control.hpp"
+#include "runtime/task/protocol/frame.hpp"
 
 namespace stormlite::simulation {
 

@@ -7,7 +7,7 @@
 
 #include "runtime/sdk/spout.hpp"
 #include "runtime/storm/host/hosts.hpp"
-#include "runtime/task/pacer.hpp"
+#include "runtime/task/core/pacer.hpp"
 #include "runtime/tuple/json_writer.hpp"
 
 namespace stormlite::storm {

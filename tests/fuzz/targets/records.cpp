@@ -1,6 +1,6 @@
 // Structs in the tuple encoding: control frames, and the rows of the store. The first value says which.
 #include "runtime/run/manifest.hpp"
-#include "runtime/task/control.hpp"
+#include "runtime/task/protocol/control.hpp"
 #include "runtime/tuple/pack.hpp"
 #include "tests/fuzz/target.hpp"
 

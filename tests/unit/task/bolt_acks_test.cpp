@@ -1,10 +1,10 @@
 // A real bolt task between scripted edges and a real ledger.
 #include "runtime/acking/ledger.hpp"
 #include "runtime/sdk/bolt.hpp"
-#include "runtime/task/bundles.hpp"
+#include "runtime/task/core/updates.hpp"
 #include "runtime/task/host.hpp"
-#include "runtime/task/tuples.hpp"
-#include "runtime/task/updates.hpp"
+#include "runtime/task/protocol/bundles.hpp"
+#include "runtime/task/protocol/tuples.hpp"
 #include "runtime/topology/load.hpp"
 #include "runtime/tuple/builder.hpp"
 #include "tests/catch.hpp"

@@ -1,9 +1,9 @@
-#include "runtime/task/bundles.hpp"
+#include "runtime/task/protocol/bundles.hpp"
 
 #include <map>
 #include <random>
 
-#include "runtime/task/tuples.hpp"
+#include "runtime/task/protocol/tuples.hpp"
 #include "tests/catch.hpp"
 
 namespace stormlite {

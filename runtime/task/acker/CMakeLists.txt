@@ -1,0 +1,1 @@
+stormlite_library(task_acker LINKS stormlite_task_core)

@@ -1,0 +1,1 @@
+stormlite_library(task_bolt LINKS stormlite_task_core)

@@ -1,0 +1,1 @@
+stormlite_library(task_committing LINKS stormlite_task_bolt stormlite_task_source)

@@ -1,0 +1,1 @@
+stormlite_library(task_core LINKS stormlite_task_protocol)

@@ -1,0 +1,1 @@
+stormlite_library(task_protocol LINKS stormlite_acking stormlite_state stormlite_topology)

@@ -1,0 +1,1 @@
+stormlite_library(task_source LINKS stormlite_task_core)
