@@ -8,8 +8,8 @@
 #include "runtime/sdk/committing_bolt.hpp"
 #include "runtime/sdk/component_type.hpp"
 #include "runtime/sdk/resume_check.hpp"
+#include "runtime/sdk/state_format.hpp"
 #include "runtime/tuple/hash.hpp"
-#include "runtime/tuple/pack.hpp"
 
 namespace stormlite {
 namespace {
@@ -17,9 +17,9 @@ namespace {
 constexpr size_t write_bytes = size_t{256} << 10;
 constexpr size_t fingerprint_bytes = 4096;
 constexpr std::string_view closed_mark_name = "closed";
+constexpr StateFormat state_format{.version = 1};
 
 struct SavedFile {
-  int version = 1;
   uint64_t length = 0;
   uint64_t fingerprint = 0;  // of the bytes at each end
   uint64_t inode = 0;
@@ -56,7 +56,6 @@ struct stat facts_of(const File& file) {
 }
 
 void check_unchanged(const File& file, const SavedFile& saved, const std::filesystem::path& closed_mark) {
-  if (saved.version != SavedFile().version) throw Error("its saved state is from another version of stormlite");
   const struct stat facts = facts_of(file);
   const auto size = static_cast<uint64_t>(facts.st_size);
   if (size < saved.length)
@@ -68,7 +67,7 @@ void check_unchanged(const File& file, const SavedFile& saved, const std::filesy
 }
 
 const ResumeCheck resume_check(Section::bolts, "file", [](const Resumption& resumption) {
-  const auto saved = unpacked<SavedFile>(resumption.saved_states.front());
+  const auto saved = state_format.read<SavedFile>(resumption.saved_states.front());
   const std::filesystem::path path = resumption.options.path("path");
   if (const auto file = File::open_if_present(path))
     check_unchanged(*file, saved, resumption.data_folder / closed_mark_name);
@@ -86,7 +85,7 @@ class FileSink final : public CommittingBolt {
     if (::flock(file_.fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
       throw Fatal(fmt::format("another program or sink is writing to {}", file_.path().string()));
     if (!context.saved_states().empty())
-      resume(unpacked<SavedFile>(context.saved_states().front()));
+      resume(state_format.read<SavedFile>(context.saved_states().front()));
     else if (if_exists_of(context.info().options) == IfExists::append && file_.size() > 0)
       go_on_from_old_contents();
     else
@@ -118,7 +117,7 @@ class FileSink final : public CommittingBolt {
     if (static_cast<uint64_t>(facts.st_size) != file_.size()) refuse(file_.path(), "was changed by another program");
     if (saved_length_ != file_.size() && context_.info().tracked) file_.sync();
     saved_length_ = file_.size();
-    return packed(SavedFile{
+    return state_format.write(SavedFile{
         .length = file_.size(), .fingerprint = fingerprint(file_.file(), file_.size()), .inode = facts.st_ino});
   }
 

@@ -7,8 +7,7 @@
 
 namespace stormlite::files {
 
-using records::from_versioned;
-using records::versioned;
+using records::state_format;
 
 inline constexpr std::string_view agreement_name = "files";  // in the data folder
 
@@ -17,7 +16,7 @@ std::string agreed_bytes(const TaskInfo& task, const std::function<std::string()
 
 template <class Make>
 auto agreed(const TaskInfo& task, const Make& make) {
-  return from_versioned<decltype(make())>(agreed_bytes(task, [&] { return versioned(make()); }));
+  return state_format.read<decltype(make())>(agreed_bytes(task, [&] { return state_format.write(make()); }));
 }
 
 }  // namespace stormlite::files

@@ -42,11 +42,11 @@ void check_files_unchanged(const std::vector<ListedFile>& files, const Share& le
 
 const ResumeCheck resume_check(Section::spouts, "file", [](const Resumption& resumption) {
   if (resumption.options.boolean("follow")) return;
-  auto files =
-      from_versioned<std::vector<ListedFile>>(File::open(resumption.data_folder / agreement_name, O_RDONLY).read_all());
+  auto files = state_format.read<std::vector<ListedFile>>(
+      File::open(resumption.data_folder / agreement_name, O_RDONLY).read_all());
   Share left;
   for (const std::string& bytes : resumption.saved_states) {
-    const auto saved = from_versioned<FiniteState>(bytes);
+    const auto saved = state_format.read<FiniteState>(bytes);
     for (const auto& [file, fingerprint] : saved.renewed) files[file].fingerprint = fingerprint;
     left.insert(left.end(), saved.share.begin(), saved.share.end());
   }
@@ -61,7 +61,7 @@ class FiniteSpout final : public Spout {
     std::vector<Share> shares;
     Share left;
     for (const std::string& bytes : context.saved_states()) {
-      auto saved = from_versioned<FiniteState>(bytes);
+      auto saved = state_format.read<FiniteState>(bytes);
       state_.next_partition = saved.next_partition;
       state_.renewed.merge(saved.renewed);
       left.insert(left.end(), saved.share.begin(), saved.share.end());
@@ -107,7 +107,7 @@ class FiniteSpout final : public Spout {
   std::string save(CheckpointId /*checkpoint*/) override {
     FiniteState state = state_;
     if (open_) state.share.front().cursor = open_->reader.cursor();
-    return versioned(state);
+    return state_format.write(state);
   }
 
  private:

@@ -75,7 +75,7 @@ LogSet::LogSet(const Reading& reading) : reading_(reading), glob_(as_glob(readin
   std::vector<SavedLog> all;
   if (states.empty()) all = agreed(task, [this] { return logs_not_to_be_read(); });
   for (const std::string& bytes : states) {
-    const auto state = from_versioned<FollowState>(bytes);
+    const auto state = state_format.read<FollowState>(bytes);
     all.insert(all.end(), state.logs.begin(), state.logs.end());
     next_partition_ = std::max(next_partition_, state.next_partition);
   }
@@ -274,7 +274,7 @@ std::string LogSet::save() const {
   FollowState state{.next_partition = next_partition_};
   for (const Log& log : logs)
     if (!log.is_over()) state.logs.push_back(log.saved());
-  return versioned(state);
+  return state_format.write(state);
 }
 
 }  // namespace stormlite::files

@@ -40,7 +40,7 @@ JournalSpout::JournalSpout(Context& context, std::string name, records::Cursor f
 
 std::optional<JournalSpout::Position> JournalSpout::saved_position(const Context& context) {
   if (context.saved_states().empty()) return std::nullopt;
-  return records::from_versioned<Position>(context.saved_states().front());
+  return records::state_format.read<Position>(context.saved_states().front());
 }
 
 void JournalSpout::start_reading(const Position& position) {
@@ -81,7 +81,7 @@ bool JournalSpout::emit_inputs(SpoutOutput& out) {
 
 std::string JournalSpout::save(CheckpointId checkpoint) {
   saved_positions_[checkpoint] = position();
-  return records::versioned(Position{input_, reader_->cursor()});
+  return records::state_format.write(Position{input_, reader_->cursor()});
 }
 
 // The checkpoint holds the messages that are undecided, so the journal needs none that were emitted before it.

@@ -4,12 +4,12 @@
 
 #include <fcntl.h>
 
-#include "runtime/tuple/pack.hpp"
+#include "runtime/sdk/state_format.hpp"
 
 namespace stormlite::kafka {
 namespace {
 
-constexpr int state_version = 1;
+constexpr StateFormat state_format{.version = 1};
 
 struct SavedPartition {
   Position read;
@@ -17,7 +17,6 @@ struct SavedPartition {
 };
 
 struct SavedProgress {
-  int version;
   std::string cluster_id;
   std::map<Slot, SavedPartition> partitions;
 };
@@ -44,9 +43,7 @@ Progress::Progress(Context& context) : leases_(File::open(context.info().data_fo
   size_t writer = 0;
   for (const std::string& state : context.saved_states()) {
     const bool is_mine = writer++ % task.parallelism == task.index;
-    if (Reader reader(state); unpack<int>(reader) != state_version)
-      throw Error("the Kafka spout's saved state is of another version of stormlite");
-    const auto saved = unpacked<SavedProgress>(state);
+    const auto saved = state_format.read<SavedProgress>(state);
     if (!saved.cluster_id.empty()) cluster_id_ = saved.cluster_id;
     for (const auto& [slot, partition] : saved.partitions) {
       Position& read = partitions_[slot].read;
@@ -70,7 +67,7 @@ bool Progress::lease(Slot slot) {
   if (!set_lock(leases_, slot, F_WRLCK)) return false;
   const std::string bytes = leases_.read_at(place_of(slot), sizeof(Handover));
   const Handover handover = bytes.size() == sizeof(Handover) ? load<Handover>(bytes.data()) : Handover();
-  if (handover.version == state_version) partition.read = std::max(partition.read, handover.position);
+  if (handover.version == state_format.version) partition.read = std::max(partition.read, handover.position);
   return partition.leased = true;
 }
 
@@ -96,7 +93,7 @@ void Progress::return_leases() {
   for (auto& [slot, partition] : partitions_) {
     if (!partition.leased || partition.owned || partition.decided != partition.read) continue;
     Buffer handover;
-    handover.put(Handover{state_version, partition.decided});
+    handover.put(Handover{state_format.version, partition.decided});
     leases_.write_at(place_of(slot), handover.view());
     set_lock(leases_, slot, F_UNLCK);
     partition.leased = false;
@@ -104,7 +101,7 @@ void Progress::return_leases() {
 }
 
 std::string Progress::save(CheckpointId checkpoint, std::optional<MessageNumber> next_message) {
-  SavedProgress state{state_version, cluster_id_, {}};
+  SavedProgress state{cluster_id_, {}};
   std::map<Slot, Position> moved;
   for (auto& [slot, partition] : partitions_) {
     state.partitions[slot] = {partition.read, partition.leased};
@@ -112,7 +109,7 @@ std::string Progress::save(CheckpointId checkpoint, std::optional<MessageNumber>
       moved[slot] = partition.saved = partition.read;
   }
   if (!moved.empty()) receipts_.add(checkpoint, *next_message, std::move(moved));
-  return packed(state);
+  return state_format.write(state);
 }
 
 void Progress::committed(CheckpointId checkpoint, MessageNumber decided) {

@@ -4,8 +4,8 @@
 
 #include "runtime/components/python/components.hpp"
 #include "runtime/sdk/spout.hpp"
+#include "runtime/sdk/state_format.hpp"
 #include "runtime/tuple/hash.hpp"
-#include "runtime/tuple/pack.hpp"
 
 namespace stormlite::python {
 namespace {
@@ -16,8 +16,9 @@ using namespace std::chrono_literals;
 constexpr Duration shortest_pause = 1ms;
 constexpr Duration longest_pause = 100ms;
 
+constexpr StateFormat state_format{.version = 1};
+
 struct Progress {
-  uint32_t version = 1;
   std::string position;  // pickled
   // A generator that takes no position starts again, and what it gave before is passed over. These show that it does
   // give the same again.
@@ -30,8 +31,7 @@ class PythonSpout final : public Spout {
  public:
   explicit PythonSpout(Context& context) : context_(context), python_(context, true) {
     const TaskInfo& info = context.info();
-    if (!context.saved_states().empty()) saved_ = unpacked<Progress>(context.saved_states()[info.index]);
-    if (saved_.version != Progress().version) throw Error("its saved position is in an unknown format");
+    if (!context.saved_states().empty()) saved_ = state_format.read<Progress>(context.saved_states()[info.index]);
     if (python_.traits().takes_position) {
       progress_ = saved_;
     } else if (!saved_.position.empty()) {
@@ -69,7 +69,9 @@ class PythonSpout final : public Spout {
     }
   }
 
-  std::string save(CheckpointId /*checkpoint*/) override { return packed(is_catching_up() ? saved_ : progress_); }
+  std::string save(CheckpointId /*checkpoint*/) override {
+    return state_format.write(is_catching_up() ? saved_ : progress_);
+  }
   void ack(Value id) override { tell(true, id); }
   void fail(Value id) override { tell(false, id); }
   bool settled() const override { return verdicts_.encoded_size() == 0 && unheard_verdicts_ == 0; }

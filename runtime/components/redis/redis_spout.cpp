@@ -2,28 +2,21 @@
 
 #include "runtime/components/redis/fetcher.hpp"
 #include "runtime/sdk/receipts.hpp"
+#include "runtime/sdk/state_format.hpp"
 #include "runtime/tuple/json_writer.hpp"
-#include "runtime/tuple/pack.hpp"
 
 namespace stormlite::redis {
 namespace {
 
-constexpr int state_version = 1;
-
-struct SavedIds {
-  int version;
-  IdRuns unacknowledged;
-};
+constexpr StateFormat state_format{.version = 1};  // of the unacknowledged ids
 
 Fetcher::Restored restore(const Context& context) {
   const TaskInfo& task = context.info();
   Fetcher::Restored restored;
   size_t writer = 0;
   for (const std::string& state : context.saved_states()) {
-    if (Reader reader(state); unpack<int>(reader) != state_version)
-      throw Error("the Redis spout's saved state is of another version of stormlite");
     IdRuns& runs = writer++ % task.parallelism == task.index ? restored.own : restored.of_other_tasks;
-    std::ranges::copy(unpacked<SavedIds>(state).unacknowledged, std::back_inserter(runs));
+    std::ranges::copy(state_format.read<IdRuns>(state), std::back_inserter(runs));
     restored.resumed = true;
   }
   return restored;
@@ -68,7 +61,7 @@ class RedisSpout final : public Spout {
   std::string save(CheckpointId checkpoint) override {
     if (next_message_ && std::exchange(emitted_at_save_, emitted_) != emitted_)
       receipts_.add(checkpoint, *next_message_, emitted_);
-    return packed(SavedIds{state_version, fetcher_.note_emitted(emitted_)});
+    return state_format.write<IdRuns>(fetcher_.note_emitted(emitted_));
   }
 
   void committed(CheckpointId checkpoint, MessageNumber decided) override {
