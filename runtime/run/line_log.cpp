@@ -7,7 +7,6 @@
 #include <utility>
 
 #include <nlohmann/json.hpp>
-#include <sys/stat.h>
 
 #include "runtime/tuple/error.hpp"
 
@@ -25,10 +24,7 @@ std::string bounded(std::string_view text) {
 }
 
 bool is_same_file(const std::optional<File>& one, const std::optional<File>& other) {
-  struct stat first{};
-  struct stat second{};
-  return one && other && ::fstat(one->fd(), &first) == 0 && ::fstat(other->fd(), &second) == 0 &&
-         first.st_ino == second.st_ino;
+  return one && other && one->facts().st_ino == other->facts().st_ino;
 }
 
 // Nothing for a line that a crash has torn.

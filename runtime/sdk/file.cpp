@@ -1,12 +1,13 @@
 #include "runtime/sdk/file.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/tuple/error.hpp"
+#include "runtime/tuple/hash.hpp"
 
 namespace stormlite {
 
@@ -38,10 +39,10 @@ File::~File() {
 
 int File::release() { return std::exchange(fd_, -1); }
 
-uint64_t File::size() const {
+struct stat File::facts() const {
   struct stat facts{};
   if (::fstat(fd_, &facts) != 0) fail("examine");
-  return facts.st_size;
+  return facts;
 }
 
 std::string File::read_at(uint64_t offset, size_t most) const {
@@ -84,6 +85,11 @@ void File::sync() const {
 
 void File::fail(std::string_view verb) const {
   throw Error(with_errno("cannot " + std::string(verb) + " " + path_.string()));
+}
+
+uint64_t hash_of_ends(const File& file, uint64_t length, uint64_t end_bytes) {
+  const uint64_t part = std::min(length, end_bytes);
+  return hash_bytes(file.read_at(length - part, part), hash_bytes(file.read_at(0, part)));
 }
 
 void sync_folder(const std::filesystem::path& folder) { File::open(folder, O_RDONLY | O_DIRECTORY).sync(); }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 namespace stormlite {
 
@@ -30,7 +31,8 @@ class File {
   // Hands the descriptor to the caller.
   int release();
 
-  uint64_t size() const;
+  struct stat facts() const;
+  uint64_t size() const { return facts().st_size; }
   // Fewer than `most` bytes only at the end of the file.
   std::string read_at(uint64_t offset, size_t most) const;
   std::string read_all() const { return read_at(0, size()); }
@@ -46,6 +48,9 @@ class File {
   int fd_ = -1;
   std::filesystem::path path_;
 };
+
+// Tells files apart cheaply: a hash of up to `end_bytes` at each end of the first `length` bytes.
+uint64_t hash_of_ends(const File& file, uint64_t length, uint64_t end_bytes);
 
 // Makes the creation, renaming and removal of the folder's files durable.
 void sync_folder(const std::filesystem::path& folder);

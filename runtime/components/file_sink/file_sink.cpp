@@ -1,7 +1,6 @@
 // The `file` sink writes ahead of the commit. The file's length is in the checkpoint, and a restart cuts off the rest.
 #include <fmt/core.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include "runtime/components/publishing/output_file.hpp"
 #include "runtime/components/publishing/row_format.hpp"
@@ -9,7 +8,6 @@
 #include "runtime/sdk/component_type.hpp"
 #include "runtime/sdk/resume_check.hpp"
 #include "runtime/sdk/state_format.hpp"
-#include "runtime/tuple/hash.hpp"
 
 namespace stormlite {
 namespace {
@@ -37,17 +35,12 @@ std::filesystem::path with_its_folder_made(const std::filesystem::path& file) {
   return file;
 }
 
-uint64_t fingerprint(const File& file, uint64_t length) try {
-  const size_t bytes = std::min(length, fingerprint_bytes);
-  return hash_bytes(file.read_at(length - bytes, bytes), hash_bytes(file.read_at(0, bytes)));
-} catch (const Error& error) {
-  throw Fatal(error.what());
+uint64_t fingerprint(const File& file, uint64_t length) {
+  return fatally([&] { return hash_of_ends(file, length, fingerprint_bytes); });
 }
 
 struct stat facts_of(const File& file) {
-  struct stat facts{};
-  if (::fstat(file.fd(), &facts) != 0) throw Fatal(with_errno("cannot examine " + file.path().string()));
-  return facts;
+  return fatally([&] { return file.facts(); });
 }
 
 [[noreturn]] void refuse(const std::filesystem::path& file, std::string_view problem) {

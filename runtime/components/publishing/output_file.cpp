@@ -4,22 +4,11 @@
 
 #include <unistd.h>
 
-#include "runtime/sdk/types.hpp"
-
 namespace stormlite {
 namespace {
 
 // The disk starts on each such stretch at once, which leaves little for a checkpoint to wait for.
 constexpr uint64_t flush_stretch = uint64_t{4} << 20;
-
-// A plain Error would be blamed on the tuple in hand.
-void fatally(const auto& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    throw Fatal(error.what());
-  }
-}
 
 }  // namespace
 

@@ -1,9 +1,19 @@
 #pragma once
 
 #include "runtime/sdk/file.hpp"
+#include "runtime/sdk/types.hpp"
 #include "runtime/tuple/buffer.hpp"
 
 namespace stormlite {
+
+// Makes an Error of the action Fatal. A plain one would be blamed on the tuple in hand.
+auto fatally(const auto& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw Fatal(error.what());
+  }
+}
 
 // A file that grows at its end. Every failure, such as a full disk, throws Fatal with the path and the cause.
 class OutputFile {
