@@ -45,11 +45,6 @@ std::optional<std::string> misfit(const ComponentRecord& record, const Component
   return std::nullopt;
 }
 
-const ComponentPlan* component_named(const Topology& topology, const std::string& name) {
-  const auto found = std::ranges::find(topology.components, name, &ComponentPlan::name);
-  return found == topology.components.end() ? nullptr : &*found;
-}
-
 // Nothing if the run resumes.
 std::optional<std::string> reason_to_start_afresh(const Topology& topology, const EarlierRun& earlier,
                                                   const StartRequest& request) {
@@ -105,7 +100,7 @@ void refuse_second_totals(const Layout& layout, const ResumePlan& plan) {
 ResumePlan plan_resume(const Topology& topology, const EarlierRun& earlier, const StartRequest& request) {
   const auto& saved = earlier.manifest.components;
   for (const std::string& name : request.reset)
-    if (component_named(topology, name) == nullptr && !saved.contains(name))
+    if (find_component(topology, name) == nullptr && !saved.contains(name))
       throw Refused(fmt::format("--reset {}: neither {} nor its checkpoint has such a component", name, topology.name));
   if (const auto reason = reason_to_start_afresh(topology, earlier, request)) return {.why_not = *reason};
 
@@ -113,7 +108,7 @@ ResumePlan plan_resume(const Topology& topology, const EarlierRun& earlier, cons
   ResumePlan plan{.resumes = true};
   std::map<std::string, std::string> objections;
   for (const auto& [name, record] : saved) {
-    const ComponentPlan* component = component_named(topology, name);
+    const ComponentPlan* component = find_component(topology, name);
     if (request.reset.contains(name)) {
       plan.dropped.push_back(name);
       continue;

@@ -32,15 +32,19 @@ bool has_subscriber(const TaskInfo& info, StreamId stream) {
   });
 }
 
-const std::vector<std::string>& common_fields(const std::vector<InputStream>& inputs) {
-  const InputStream& first = inputs.at(0);
-  for (const InputStream& input : inputs)
+const std::vector<std::string>& common_fields(const Proposal& proposal) {
+  const InputStream& first = proposal.inputs.at(0);
+  for (const InputStream& input : proposal.inputs)
     if (input.fields != first.fields)
-      throw Error(
-          fmt::format("its inputs need the same fields, but \"{}\" has {} and \"{}\" has {}; put a map "
-                      "with \"outputs\" before one of them",
-                      first.component, first.fields, input.component, input.fields));
+      proposal.mistake("inputs",
+                       fmt::format("its inputs need the same fields, but \"{}\" has {} and \"{}\" has {}; put a map "
+                                   "with \"outputs\" before one of them",
+                                   first.component, first.fields, input.component, input.fields));
   return first.fields;
+}
+
+Shape pass_on_shape(const Proposal& proposal) {
+  return {.streams = {{std::string(default_stream), common_fields(proposal)}}};
 }
 
 void require_distinct(const std::vector<std::string>& fields) {

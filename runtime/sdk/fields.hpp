@@ -17,8 +17,10 @@ std::optional<Value> parse_number(std::string_view text);
 // Whether any bolt takes this stream of the task's component.
 bool has_subscriber(const TaskInfo& info, StreamId stream);
 
-// The fields of the inputs, for a bolt that passes them on. Throws Error unless all inputs have the same.
-const std::vector<std::string>& common_fields(const std::vector<InputStream>& inputs);
+// The fields of the inputs, for a bolt that passes them on. It is a mistake unless all inputs have the same.
+const std::vector<std::string>& common_fields(const Proposal& proposal);
+// The shape of a plain bolt that emits its inputs as they are.
+Shape pass_on_shape(const Proposal& proposal);
 
 // Throws Error if a name is there twice.
 void require_distinct(const std::vector<std::string>& fields);

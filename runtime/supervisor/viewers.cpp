@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "runtime/topology/rebalance.hpp"
 #include "runtime/tuple/hash.hpp"
 
 namespace stormlite {

@@ -1,9 +1,6 @@
 #include "runtime/topology/rebalance.hpp"
 
-#include <algorithm>
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 namespace stormlite {
 namespace {
@@ -34,15 +31,6 @@ void rescale(ComponentPlan& component, int64_t tasks, const std::filesystem::pat
 }
 
 }  // namespace
-
-const ComponentPlan& component_named(const Topology& topology, const std::string& name) {
-  const auto found = std::ranges::find(topology.components, name, &ComponentPlan::name);
-  if (found != topology.components.end()) return *found;
-  std::vector<std::string_view> names;
-  names.reserve(topology.components.size());
-  for (const ComponentPlan& component : topology.components) names.emplace_back(component.name);
-  throw Error(fmt::format("there is no component \"{}\"; the components are: {}", name, fmt::join(names, ", ")));
-}
 
 Topology rebalanced(Topology topology, const std::map<std::string, int64_t>& parallelism) {
   if (topology.settings.ackers == 0) throw Error(R"(with "ackers": 0 there is no checkpoint to rebalance from)");

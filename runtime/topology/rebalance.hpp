@@ -7,7 +7,4 @@ namespace stormlite {
 // The same topology with other numbers of tasks, by component name. Throws Error if that would change its results.
 Topology rebalanced(Topology topology, const std::map<std::string, int64_t>& parallelism);
 
-// Throws Error, listing the components, if there is none of that name.
-const ComponentPlan& component_named(const Topology& topology, const std::string& name);
-
 }  // namespace stormlite

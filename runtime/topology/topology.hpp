@@ -55,4 +55,9 @@ struct Topology {
   std::string redact(std::string text) const;
 };
 
+// Null if there is none of that name.
+const ComponentPlan* find_component(const Topology& topology, const std::string& name);
+// Throws Error, listing the components, if there is none of that name.
+const ComponentPlan& component_named(const Topology& topology, const std::string& name);
+
 }  // namespace stormlite

@@ -35,6 +35,16 @@ def test_nothing_behind_a_spout_that_may_repeat_is_exact(cluster):
     assert re.search(r"out .* at least once +source: what it sends again", cluster.cli("validate", topology).stdout)
 
 
+@pytest.mark.parametrize(
+    "bolt",
+    [{"type": "identity"}, {"type": "filter", "where": "n > 1"}, {"type": "dedupe", "by": ["n"], "within": "1m"}],
+)
+def test_a_bolt_that_passes_tuples_on_refuses_unlike_inputs(cluster, bolt):
+    topology = pipeline(sequence(1), narrow={"type": "map", "outputs": ["n"], "set": {"n": "n"}})
+    topology["bolts"]["both"] = bolt | {"inputs": ["source", "narrow"]}
+    assert "its inputs need the same fields" in cluster.cli("validate", topology, check=False).stderr
+
+
 def test_mistakes_go_to_stderr_with_their_places_and_no_secret(cluster):
     cluster.write(
         "t.json",

@@ -36,7 +36,7 @@ class DedupeBolt final : public TimedBolt {
   }
 
   static Shape shape(const Proposal& proposal) {
-    const std::vector<std::string>& fields = common_fields(proposal.inputs);
+    const std::vector<std::string>& fields = common_fields(proposal);
     Shape shape = TimedBolt::shape(proposal, fields, fields);
     shape.streams.push_back({"duplicates", fields});
     check_option(proposal, "within", [&] { span_of(proposal.options, "within"); });

@@ -223,7 +223,7 @@ Shape describe_window(const Proposal& proposal) {
   const Options& options = proposal.options;
   std::vector<std::string> fields = options.texts("by");
   fields.insert(fields.begin(), {"window_start", "window_end"});
-  Shape shape = TimedBolt::shape(proposal, fields, common_fields(proposal.inputs));
+  Shape shape = TimedBolt::shape(proposal, fields, common_fields(proposal));
   Aggregates::add_to_shape(proposal, shape);
   depend_on(shape, options, {"size", "slide", "offset", "gap"});
 

@@ -3,8 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "runtime/components/basic/pass_on.hpp"
-#include "runtime/sdk/bolt.hpp"
+#include "runtime/sdk/fields.hpp"
 
 namespace stormlite {
 namespace {

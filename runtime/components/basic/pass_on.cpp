@@ -1,22 +1,6 @@
-#include "runtime/components/basic/pass_on.hpp"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include "runtime/sdk/bolt.hpp"
+#include "runtime/sdk/fields.hpp"
 
 namespace stormlite {
-
-Shape pass_on_shape(const Proposal& proposal) {
-  const InputStream& first = proposal.inputs.front();
-  for (const InputStream& input : proposal.inputs)
-    if (input.fields != first.fields)
-      proposal.mistake("inputs", fmt::format("its inputs must have the same fields, but {} has [{}] and {} has [{}]",
-                                             first.component, fmt::join(first.fields, ", "), input.component,
-                                             fmt::join(input.fields, ", ")));
-  return {.streams = {{std::string(default_stream), first.fields}}};
-}
-
 namespace {
 
 class Identity final : public Bolt {

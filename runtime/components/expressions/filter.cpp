@@ -9,7 +9,7 @@ class FilterBolt final : public Bolt {
 
   static Shape shape(const Proposal& proposal) {
     check_option(proposal, "where", [&] { Expression(proposal.options.text("where"), proposal.inputs); });
-    return {.streams = {{std::string(default_stream), common_fields(proposal.inputs)}}};
+    return pass_on_shape(proposal);
   }
 
   void execute(const Input& input, BoltOutput& out) override {

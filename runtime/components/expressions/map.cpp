@@ -9,7 +9,7 @@ class MapBolt final : public Bolt {
 
   static Shape shape(const Proposal& proposal) {
     const bool chooses = proposal.options.has("outputs");
-    std::vector<std::string> fields = chooses ? proposal.options.texts("outputs") : common_fields(proposal.inputs);
+    std::vector<std::string> fields = chooses ? proposal.options.texts("outputs") : common_fields(proposal);
     for (const auto& [name, source] : named_texts(proposal.options, "set")) {
       check_option(proposal, "set", [&] { Expression(source, proposal.inputs); });
       if (std::ranges::count(fields, name) > 0) continue;

@@ -13,7 +13,7 @@ class RouteBolt final : public Bolt {
   }
 
   static Shape shape(const Proposal& proposal) {
-    Shape shape{.streams = {{std::string(default_stream), common_fields(proposal.inputs)}}};
+    Shape shape = pass_on_shape(proposal);
     for (const auto& [stream, condition] : named_texts(proposal.options, "routes")) {
       if (stream == default_stream)
         proposal.mistake("routes", "\"default\" is the stream for tuples that match no route; choose another name");

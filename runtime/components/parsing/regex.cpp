@@ -120,7 +120,7 @@ class RegexBolt final : public ParserBolt {
 
 Shape describe_regex(const Proposal& proposal) {
   Shape shape = ParserBolt::shape(proposal, Pattern(proposal.options).fields);
-  shape.streams.push_back({"unmatched", common_fields(proposal.inputs)});
+  shape.streams.push_back({"unmatched", common_fields(proposal)});
   return shape;
 }
 
