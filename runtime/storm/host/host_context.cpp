@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -69,28 +68,19 @@ void HostContext::extend_timeout() {
 
 void HostContext::check(const Emission& emission) const {
   const std::string& name = info().component;
-  if (number_of(emission.stream) >= info().streams.size())
-    throw Error(fmt::format("{} emitted on a stream that it does not declare", name));
-  const Stream& stream = info().streams[number_of(emission.stream)];
-  if (emission.values.size() != stream.fields.size())
-    throw Error(fmt::format("{} emitted {} values on the stream \"{}\", which has the fields [{}]", name,
-                            emission.values.size(), stream.name, fmt::join(stream.fields, ", ")));
-  if (emission.values.encoded().size() > max_tuple_bytes)
-    throw Reject(fmt::format("{} emitted a tuple over the limit of {} MiB", name, max_tuple_bytes >> 20));
+  const Stream& stream = checked_stream(name, info().streams, emission.stream, emission.values.size());
+  check_tuple_size(emission.values.encoded().size());
 
   bool has_readers = false;
   for (const Subscription& reader : info().subscriptions) {
     if (reader.from != name || reader.stream != stream.name) continue;
     has_readers = true;
-    if (reader.grouping == "direct" && !emission.direct_to)
-      throw Error(fmt::format("{} named no task in an emit on the direct stream \"{}\"", name, stream.name));
+    if (reader.grouping == "direct" && !emission.direct_to) throw_no_task_named(name, stream);
     if (reader.grouping != "direct" || !emission.direct_to) continue;
     const Neighbour& to = *std::ranges::find(info().components, reader.to, &Neighbour::name);
     if (static_cast<size_t>(number_of(*emission.direct_to) - number_of(to.first_task)) < to.parallelism) return;
   }
-  if (emission.direct_to && has_readers)
-    throw Error(fmt::format("{} emitted directly to task {}, which has no direct subscription to the stream \"{}\"",
-                            name, number_of(*emission.direct_to), stream.name));
+  if (emission.direct_to && has_readers) throw_no_direct_subscription(name, stream, *emission.direct_to);
 }
 
 void HostContext::emit(const Emission& emission, std::string_view tracking) {

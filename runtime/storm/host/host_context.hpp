@@ -3,6 +3,8 @@
 #include "runtime/sdk/output.hpp"
 #include "runtime/storm/host/assignment.hpp"
 #include "runtime/storm/host/parent.hpp"
+#include "runtime/task/core/component_checks.hpp"
+#include "runtime/task/protocol/tuples.hpp"
 #include "runtime/worker/wakeups.hpp"
 
 namespace stormlite::storm {
@@ -19,10 +21,7 @@ class HostContext final : public Context {
   // Makes the component, and then answers the handshake: Storm waits for that without a limit.
   template <class Kind>
   std::unique_ptr<Kind> create() {
-    std::unique_ptr<Component> component = start();
-    if (dynamic_cast<Kind*>(component.get()) == nullptr)
-      throw Error("it is not the kind of component that it declared");
-    return std::unique_ptr<Kind>(static_cast<Kind*>(component.release()));
+    return as_kind<Kind>(start());
   }
 
   // Begins a turn, after waiting for a wake-up, for `latest`, or, if `for_requests`, for the parent.
@@ -73,9 +72,7 @@ template <class Interface>
 class HostOutput : public Interface {
  public:
   void emit_values(StreamId stream, std::span<const Value> values) final {
-    encoded_.clear();
-    for (const Value& value : values) encoded_.add(value);
-    emit_tuple(stream, encoded_.view());
+    emit_tuple(stream, encode(encoded_, values));
   }
   void emit_tuple(StreamId stream, TupleView tuple) final { this->emit_as({tuple, stream}); }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/state/tables.hpp"
+#include "runtime/task/core/component_checks.hpp"
 #include "runtime/task/core/task.hpp"
 
 namespace stormlite {
@@ -18,9 +19,7 @@ class ComponentContext final : public Context {
     std::unique_ptr<Component> component = task_->plan.component->type->create(*this);
     tables_.forget_saved();
     saved_states_ = {};
-    if (dynamic_cast<Kind*>(component.get()) == nullptr)
-      throw Error("it is not the kind of component that it declared");
-    return std::unique_ptr<Kind>(static_cast<Kind*>(component.release()));
+    return as_kind<Kind>(std::move(component));
   }
 
   // For a component that lives through a rollback, as its task does not.

@@ -1,7 +1,6 @@
 #include "runtime/task/core/router.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include "runtime/task/core/component_checks.hpp"
 
 namespace stormlite {
 namespace {
@@ -47,18 +46,11 @@ void Router::add_route(const ComponentPlan& subscriber, size_t input) {
 
 void Router::check(StreamId stream, std::optional<size_t> fields, std::optional<TaskId> direct_to) const {
   const ComponentPlan& component = *task_.plan.component;
-  if (number_of(stream) >= streams_.size())
-    throw Error(fmt::format("{} emitted on a stream that it does not declare", component.name));
+  const Stream& declared = checked_stream(component.name, component.shape.streams, stream, fields);
   const OutStream& out = streams_[number_of(stream)];
-  const Stream& declared = component.shape.streams[number_of(stream)];
-  if (fields && *fields != out.fields)
-    throw Error(fmt::format("{} emitted {} values on the stream \"{}\", which has the {} fields [{}]", component.name,
-                            *fields, declared.name, out.fields, fmt::join(declared.fields, ", ")));
-  if (out.direct && !direct_to)
-    throw Error(fmt::format("{} named no task in an emit on the direct stream \"{}\"", component.name, declared.name));
+  if (out.direct && !direct_to) throw_no_task_named(component.name, declared);
   if (direct_to && !out.routes.empty() && direct_channel(stream, *direct_to) == nullptr)
-    throw Error(fmt::format("{} emitted directly to task {}, which has no direct subscription to the stream \"{}\"",
-                            component.name, number_of(*direct_to), declared.name));
+    throw_no_direct_subscription(component.name, declared, *direct_to);
 }
 
 Router::Channel* Router::direct_channel(StreamId stream, TaskId to) const {

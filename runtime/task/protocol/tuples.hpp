@@ -8,12 +8,16 @@ namespace stormlite {
 
 [[noreturn]] void throw_tuple_too_large(size_t bytes);
 
+[[gnu::always_inline]] inline void check_tuple_size(size_t bytes) {
+  if (bytes > max_tuple_bytes) [[unlikely]]
+    throw_tuple_too_large(bytes);
+}
+
 class LooseTuple {
  public:
   explicit LooseTuple(std::span<const Value> values) : values_(values) {
     for (const Value& value : values) size_ += value.encoded_size();
-    if (size_ > max_tuple_bytes) [[unlikely]]
-      throw_tuple_too_large(size_);
+    check_tuple_size(size_);
   }
 
   size_t size() const { return size_; }
@@ -35,10 +39,7 @@ inline TupleView encode(TupleBuilder& scratch, std::span<const Value> values) {
 
 class EncodedTuple {
  public:
-  explicit EncodedTuple(TupleView tuple) : tuple_(tuple) {
-    if (size() > max_tuple_bytes) [[unlikely]]
-      throw_tuple_too_large(size());
-  }
+  explicit EncodedTuple(TupleView tuple) : tuple_(tuple) { check_tuple_size(size()); }
 
   size_t size() const { return tuple_.encoded().size(); }
   Value operator[](size_t field) const { return tuple_[field]; }
