@@ -347,10 +347,4 @@ JsonFieldReader::Line JsonFieldReader::read_line(std::string_view lines) { retur
 
 bool JsonFieldReader::found(size_t path) const { return search_->found(path); }
 
-std::optional<size_t> JsonFieldReader::first_missing() const {
-  for (size_t path = 0; path < search_->path_count(); ++path)
-    if (!found(path)) return path;
-  return std::nullopt;
-}
-
 }  // namespace stormlite

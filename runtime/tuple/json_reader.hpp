@@ -39,8 +39,7 @@ class JsonFieldReader {
   static constexpr size_t padding = 64;
   Line read_line(std::string_view lines);
 
-  // The position of the first path that the last text did not have.
-  std::optional<size_t> first_missing() const;
+  // Whether the last text had the path at this position.
   bool found(size_t path) const;
 
  private:

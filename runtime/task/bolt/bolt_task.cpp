@@ -114,7 +114,7 @@ class BoltTask final : public Task, private BoltOutput {
         held_.fail(*input_held_, std::move(failure));
       } else {
         bundle_.failed = true;
-        acks_.fail(input_roots(), std::move(failure), &input_);
+        acks_.fail(bundles_.roots(), std::move(failure), &input_);
       }
     }
     executing_ = false;
@@ -128,12 +128,6 @@ class BoltTask final : public Task, private BoltOutput {
     bundles_.for_each_anchor([&](Anchor anchor) { acks_.ack(anchor.root, anchor.edge, !bundle_.held); });
     if (has_tracing && bundle_.traced) [[unlikely]]
       acks_.flush();
-  }
-
-  std::span<const RootId> input_roots() {
-    roots_.clear();
-    bundles_.for_each_anchor([&](Anchor anchor) { roots_.push_back(anchor.root); });
-    return {roots_.data(), roots_.size()};
   }
 
   void end_if_done() {
@@ -176,7 +170,7 @@ class BoltTask final : public Task, private BoltOutput {
   }
 
   void emit_as(const Emission& emission) override {
-    send_anchored(emission, executing_ ? input_roots() : std::span<const RootId>());
+    send_anchored(emission, executing_ ? bundles_.roots() : std::span<const RootId>());
   }
 
   void emit_anchored(std::span<const Held> anchors, const Emission& emission) override {
@@ -195,7 +189,7 @@ class BoltTask final : public Task, private BoltOutput {
   Held hold() override {
     if (!executing_) throw Error("hold() was called outside execute()");
     bundle_.held = true;
-    if (!input_held_) input_held_ = held_.hold(input_roots(), input_, inbox_.front());
+    if (!input_held_) input_held_ = held_.hold(bundles_.roots(), input_, inbox_.front());
     inbox_.leave_front_untimed();
     return *input_held_;
   }

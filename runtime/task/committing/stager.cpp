@@ -65,9 +65,7 @@ bool Stager::passes_check(const Inbox::Arrival& arrival, std::string_view tuples
       bolt.check({take_tuple(reader), arrival.header.input, arrival.header.from});
     return true;
   } catch (...) {
-    std::vector<RootId> roots;
-    bundles_.for_each_anchor([&](Anchor anchor) { roots.push_back(anchor.root); });
-    acks_.fail(roots, failure_from_exception());
+    acks_.fail(bundles_.roots(), failure_from_exception());
     return false;
   }
 }

@@ -69,11 +69,11 @@ Router::Channel& Router::take_turn(Route& route) const {
   for (size_t tries = 0; tries <= tasks; ++tries) {
     if (++route.turn >= tasks) {
       route.turn = 0;
-      route.stint_in_round = emitted_ >= large_share * tasks ? long_stint : 0;
+      route.long_stints = emitted_ >= large_share * tasks;
     }
     route.current = route.channels[route.turn];
     if (!route.current->full) {
-      route.stint = route.stint_in_round;
+      route.stint = route.long_stints ? long_stint : 0;
       break;
     }
   }
@@ -81,9 +81,12 @@ Router::Channel& Router::take_turn(Route& route) const {
 }
 
 void Router::end_stints() {
-  for (OutStream& stream : streams_)
-    for (Route& route : stream.routes)
-      if (route.channels.size() > 1) route.stint = route.stint_in_round = 0;
+  for (OutStream& stream : streams_) {
+    for (Route& route : stream.routes) {
+      route.long_stints = false;
+      if (route.channels.size() > 1) route.stint = 0;
+    }
+  }
 }
 
 size_t Router::lighter_of_two(Route& route, uint64_t hash) {

@@ -69,7 +69,7 @@ class Router {
     std::vector<size_t> key_fields;
     std::vector<Channel*> channels;  // those that it may choose
     size_t turn = 0;
-    size_t stint_in_round = 0;
+    bool long_stints = false;  // in this round of turns
     // The next `stint` tuples take this channel.
     Channel* current = channels[turn];
     size_t stint = channels.size() == 1 ? SIZE_MAX : 0;

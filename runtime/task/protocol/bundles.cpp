@@ -11,6 +11,12 @@ void BundleReader::read_anchors(uint8_t step) {
   anchor_ = unread_.get<Anchor>();
 }
 
+std::span<const RootId> BundleReader::gather_roots() {
+  roots_.clear();
+  for_each_anchor([&](Anchor anchor) { roots_.push_back(anchor.root); });
+  return roots_;
+}
+
 void BundleWriter::start_run(Anchor anchor) {
   frame.put(new_run_step);
   frame.put(anchor);

@@ -59,6 +59,8 @@ class BundleReader {
   const Anchor& anchor() const { return anchor_; }
   // Of a tuple with several roots, all but anchor().
   std::span<const Anchor> other_anchors() const { return others_; }
+  // Valid until the next bundle.
+  std::span<const RootId> roots() { return others_.empty() ? std::span(&anchor_.root, 1) : gather_roots(); }
 
   template <class Visit>
   void for_each_anchor(Visit&& visit) const {
@@ -68,10 +70,12 @@ class BundleReader {
 
  private:
   void read_anchors(uint8_t step);
+  std::span<const RootId> gather_roots();
 
   Reader unread_;
   Anchor anchor_;
   std::vector<Anchor> others_;
+  std::vector<RootId> roots_;
 };
 
 // Writes bundles after whatever the frame starts with.

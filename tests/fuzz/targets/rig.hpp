@@ -4,15 +4,15 @@
 #include <deque>
 
 #include "runtime/task/host.hpp"
+#include "tests/stub_environment.hpp"
 
 namespace stormlite::fuzz {
 
 using SavedTasks = decltype(command::Begin::saved);
 
-class Rig final : private Environment {
+class Rig final : private StubEnvironment {
  public:
   explicit Rig(SavedTasks from = {});
-  virtual ~Rig() = default;
 
   // Hands over a frame, or all frames that the tasks have sent and go on to send. Each is followed by a turn.
   void deliver(std::string_view frame);
@@ -26,12 +26,6 @@ class Rig final : private Environment {
   EdgeIds::Draw edge_ids(TaskId task) override { return EdgeIds::random(number_of(task)); }
   void send(WorkerId /*to*/, Frame frame) override { sent_.push_back(std::move(frame)); }
   void report(Report report) override;
-  void flush() override {}
-  void link(WorkerId /*to*/) override {}
-  void unlink_all() override {}
-  void wake_when_ready(int /*fd*/, bool /*for_writing*/) override {}
-  void forget(int /*fd*/) override {}
-  std::function<void()> waker() override { return {}; }
 
   RunInfo run_;
   std::unique_ptr<Board> board_ = std::make_unique<Board>();

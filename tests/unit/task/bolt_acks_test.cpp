@@ -8,6 +8,7 @@
 #include "runtime/topology/load.hpp"
 #include "runtime/tuple/builder.hpp"
 #include "tests/catch.hpp"
+#include "tests/stub_environment.hpp"
 
 namespace stormlite {
 namespace {
@@ -30,13 +31,12 @@ const Registration scripted_types[] = {
                   construct<Scripted>})};
 
 // Hosts task 2, which hears task 1 and sends each tuple to both 3 and 4.
-class Bench : public Environment {
+class Bench : public StubEnvironment {
  public:
   Bench() {
     host_.obey(command::Begin{});
     host_.obey(command::SetMode{Mode::running});
   }
-  virtual ~Bench() = default;
 
   void give(Serial serial, Edges edge) {
     const TupleBuilder tuple{7};
@@ -75,12 +75,6 @@ class Bench : public Environment {
   }
   Instant now() override { return Instant(std::chrono::hours(1)); }
   EdgeIds::Draw edge_ids(TaskId /*task*/) override { return EdgeIds::random(++seeds_); }
-  void flush() override {}
-  void link(WorkerId /*to*/) override {}
-  void unlink_all() override {}
-  void wake_when_ready(int /*fd*/, bool /*for_writing*/) override {}
-  void forget(int /*fd*/) override {}
-  std::function<void()> waker() override { return {}; }
 
   uint64_t seeds_ = 0;
   Topology topology_ = parse_topology(R"({"name": "t", "spouts": {"in": {"type": "numbers"}}, "bolts": {

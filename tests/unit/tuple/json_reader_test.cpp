@@ -103,9 +103,10 @@ TEST_CASE("of a repeated member the last counts, with all that is in it") {
 TEST_CASE("a field of one record does not show in the next") {
   JsonFieldReader reader(std::vector<std::string>{"a", "b"});
   reader.read(R"({"a":1,"b":2})");
-  CHECK(!reader.first_missing());
+  CHECK(reader.found(1));
   CHECK(reader.read(R"({"a":1})")[1].is(Type::null));
-  CHECK(reader.first_missing() == 1);
+  CHECK(reader.found(0));
+  CHECK(!reader.found(1));
 }
 
 TEST_CASE("a layout matches other scalars and other orders of members, and nothing else") {
