@@ -293,7 +293,6 @@ class JsonFieldReader::Search {
     return {accept(match).data(), static_cast<size_t>(end + 1 - lines.begin())};
   }
 
-  size_t path_count() const { return parser_.values.size(); }
   bool found(size_t path) const {
     return match_.end != nullptr ? (match_.found >> path & 1) != 0 : parser_.found[path];
   }
