@@ -42,7 +42,7 @@ def test_nothing_behind_a_spout_that_may_repeat_is_exact(cluster):
 def test_a_bolt_that_passes_tuples_on_refuses_unlike_inputs(cluster, bolt):
     topology = pipeline(sequence(1), narrow={"type": "map", "outputs": ["n"], "set": {"n": "n"}})
     topology["bolts"]["both"] = bolt | {"inputs": ["source", "narrow"]}
-    assert "its inputs need the same fields" in cluster.cli("validate", topology, check=False).stderr
+    assert "its inputs need the same fields" in cluster.cli("validate", topology, expect=2).stderr
 
 
 def test_mistakes_go_to_stderr_with_their_places_and_no_secret(cluster):
