@@ -7,7 +7,7 @@
 
 #include "runtime/components/publishing/publisher.hpp"
 #include "runtime/sdk/committing_bolt.hpp"
-#include "runtime/tuple/pack.hpp"
+#include "runtime/sdk/state_format.hpp"
 
 namespace stormlite {
 namespace {
@@ -16,9 +16,9 @@ using namespace std::chrono_literals;
 
 constexpr Duration long_silence = 5s;
 constexpr Duration silence_check_interval = 1s;
+constexpr StateFormat state_format{.version = 1};
 
 struct SavedSpool {
-  int version = 1;
   std::optional<BatchId> last_spooled;
   std::vector<std::vector<std::string>> fields;  // of each input
   std::vector<Segment> segments;
@@ -60,7 +60,7 @@ class PublishingSink final : public CommittingBolt {
     retiring_.insert(retiring_.end(), published_.begin(), published_.end());
     published_.clear();
     saving_dead_letters_ |= std::exchange(unsaved_dead_letters_, false);
-    return packed(state_);
+    return state_format.write(state_);
   }
 
   void committed(CheckpointId checkpoint) override {
@@ -90,8 +90,7 @@ class PublishingSink final : public CommittingBolt {
     const auto saved_states = context_.saved_states();
     std::vector<Segment> all;
     for (size_t index = 0; index < saved_states.size(); ++index) {
-      const auto saved = unpacked<SavedSpool>(saved_states[index]);
-      if (saved.version != state_.version) throw Error("its saved state is from another version of stormlite");
+      const auto saved = state_format.read<SavedSpool>(saved_states[index]);
       if (index == task_.index) state_.last_spooled = saved.last_spooled;
       for (Segment segment : saved.segments) {
         if (saved.fields != state_.fields && exists(SegmentFiles(task_.data_folder, segment).rows))
