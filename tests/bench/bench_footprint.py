@@ -2,8 +2,10 @@
 
 import contextlib
 import functools
+import subprocess
 import time
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -19,15 +21,21 @@ def total_pss(supervisor: psutil.Process) -> int:
     return 0
 
 
-def peak_memory(text: Path, answer: dict[str, int], copies: int, cluster: Cluster) -> Figures:
-    with (cluster.folder / "input.txt").open("wb") as file:
-        file.writelines([text.read_bytes()] * copies)
-    process = cluster.start("run", word_count({"path": "input.txt"}))
+def peak_pss(process: subprocess.Popen[Any]) -> int:
+    """Returns when the run has ended."""
     supervisor = psutil.Process(process.pid)
     peak = 0
     while process.poll() is None:
         peak = max(peak, total_pss(supervisor))
         time.sleep(0.02)
+    return peak
+
+
+def peak_memory(text: Path, answer: dict[str, int], copies: int, cluster: Cluster) -> Figures:
+    with (cluster.folder / "input.txt").open("wb") as file:
+        file.writelines([text.read_bytes()] * copies)
+    process = cluster.start("run", word_count({"path": "input.txt"}))
+    peak = peak_pss(process)
     assert counts_in(cluster.folder / "counts.jsonl") == {word: count * copies for word, count in answer.items()}
     return {"MB peak PSS": peak / 1e6}
 

@@ -1,11 +1,8 @@
 """Expressions, each kind of aggregate and window, a join and dedupe, on records that are a millisecond apart."""
 
-import time
 from functools import partial
 
-import psutil
-
-from bench_footprint import total_pss
+from bench_footprint import peak_pss
 from harness import Cluster, Json, Run
 from measure import Bench, Figures
 from workloads import pipeline, sequence
@@ -55,11 +52,7 @@ def took_all(count: int, run: Run) -> bool:
 
 def peak_memory(label: str, count: int, cluster: Cluster) -> Figures:
     process = cluster.start("run", topology_of(label, count))
-    supervisor = psutil.Process(process.pid)
-    peak = 0
-    while process.poll() is None:
-        peak = max(peak, total_pss(supervisor))
-        time.sleep(0.02)
+    peak = peak_pss(process)
     assert took_all(count, Run(cluster)), f"{label}: the answer is wrong"
     return {"MB peak PSS": peak / 1e6}
 
