@@ -3,9 +3,12 @@ include(GNUInstallDirs)
 set(data ${CMAKE_INSTALL_DATADIR})
 
 install(TARGETS stormlite)
-install(CODE "execute_process(COMMAND $<TARGET_FILE:stormlite> components --schema COMMAND_ERROR_IS_FATAL ANY
-                              OUTPUT_FILE ${CMAKE_CURRENT_BINARY_DIR}/topology.schema.json)")
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/topology.schema.json DESTINATION ${data}/stormlite)
+set(schema ${CMAKE_CURRENT_BINARY_DIR}/topology.schema.json)
+# After `sudo cmake --install`, these two are root's, and the build's owner can remove them but not write to them.
+install(CODE "file(REMOVE [[${schema}]] [[${PROJECT_BINARY_DIR}/install_manifest.txt]])")
+install(CODE "execute_process(COMMAND [[$<TARGET_FILE:stormlite>]] components --schema COMMAND_ERROR_IS_FATAL ANY
+                              OUTPUT_FILE [[${schema}]])")
+install(FILES ${schema} DESTINATION ${data}/stormlite)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/runtime/sdk/python DESTINATION ${data}/stormlite
   REGEX "/(__pycache__|[.][a-z]+_cache)$" EXCLUDE)
 
@@ -29,7 +32,7 @@ install(CODE "set(folder site-functions)
               if(CMAKE_INSTALL_PREFIX STREQUAL /usr)
                 set(folder vendor-completions)
               endif()
-              file(INSTALL ${CMAKE_CURRENT_SOURCE_DIR}/completion/stormlite.zsh
+              file(INSTALL [[${CMAKE_CURRENT_SOURCE_DIR}/completion/stormlite.zsh]]
                    DESTINATION \${CMAKE_INSTALL_PREFIX}/${data}/zsh/\${folder} RENAME _stormlite)")
 
 install(FILES systemd/stormlite@.service DESTINATION lib/systemd/system)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -73,6 +74,19 @@ def test_links_among_the_installed_docs_and_examples_hold(usr):
     for page in pages:
         for link in re.findall(r"]\(((?:docs/|(?:\.\./)?topologies/|[\w-]+\.md)[^)#]*)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
+
+
+def test_it_installs_again_from_and_to_folders_with_spaces(tmp_path):
+    source, build, prefix = (tmp_path / name for name in ("my source", "my build", "my prefix"))
+    source.symlink_to(ROOT)
+    output_of("cmake", "-S", source, "-B", build, "-G", "Ninja", "-DSTORMLITE_TESTS=OFF")
+    shutil.copy(BINARY, build)
+    # As after `sudo cmake --install`, they can be removed but not written. Links have that effect on root too.
+    for leftover in ("install_manifest.txt", "packaging/topology.schema.json"):
+        (build / leftover).symlink_to("absent/file")
+    output_of("cmake", "--install", build, "--prefix", prefix)
+    assert "definitions" in json.loads((prefix / "share/stormlite/topology.schema.json").read_text())
+    assert (prefix / "share/zsh/site-functions/_stormlite").is_file()
 
 
 @pytest.fixture(params=["path", "abstract"])
