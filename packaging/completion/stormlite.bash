@@ -2,7 +2,7 @@
 _stormlite() {
   local line=${COMP_LINE:0:COMP_POINT} words candidate
   # COMP_WORDS is also cut at ":" and "=", which belong to words like counts:0.
-  read -ra words <<<"$line"
+  read -ra words <<<"${line//[\"\']/}"
   [[ $line == *[[:space:]] ]] && words+=("")
   local kept=${words[-1]%"$2"}
   COMPREPLY=()

@@ -1,7 +1,7 @@
 #compdef stormlite
 _stormlite() {
   local -a candidates
-  candidates=(${(f)"$(${~words[1]} completion zsh -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  candidates=(${(f)"$(${~words[1]} completion zsh -- "${(@Q)words[2,CURRENT-1]}" "$PREFIX" 2>/dev/null)"})
   candidates=(${${${candidates//:/\\:}%$'\t'}/$'\t'/:})
   _describe stormlite candidates || _files
 }

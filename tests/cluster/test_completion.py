@@ -75,3 +75,11 @@ def test_tab_completes_commands_names_tasks_options_and_files(cluster, shell):
     cluster.write("mine.json", "")
     assert typed_into(shell, cluster, "stormlite kill-w\t\tacker:\t") == "kill-worker gem acker:0"
     assert typed_into(shell, cluster, "stormlite subm\t--fre\tmin\t") == "submit --fresh mine.json"
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_tab_sees_through_quotes_escapes_and_a_tilde(cluster, shell):
+    cluster.run(ROOT / "topologies/diamond.json", "--name", "gem")
+    cluster.write("my folder/mine.json", "")
+    assert typed_into(shell, cluster, 'stormlite kill-worker "gem" ack\t') == "kill-worker gem acker:0"
+    assert typed_into(shell, cluster, "stormlite run ~/my\\ f\tm\t").endswith("/my folder/mine.json")
