@@ -17,6 +17,7 @@ void list_types() {
   for (const ComponentType* type : component_types())
     rows.push_back({type->name, std::string(name_of(type->section)), type->summary});
   print_lines(table(rows, "lll"));
+  flush_results();
   print_note("\n`stormlite components TYPE` lists a type's options.");
 }
 

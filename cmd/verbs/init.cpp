@@ -13,6 +13,7 @@ void list_examples() {
   std::vector<Line> rows{heading({"EXAMPLE", ""})};
   for (const auto& [name, example] : examples()) rows.push_back({name, example.summary()});
   print_lines(table(rows, "ll"));
+  flush_results();
   print_note("\n`stormlite init EXAMPLE` writes one into a new folder.");
 }
 
@@ -25,18 +26,32 @@ Example example_named(const std::string& wanted) {
   throw UsageError(fmt::format("there is no example \"{}\"; {}", wanted, suggest(wanted, names, "examples")));
 }
 
+// All or none, so that the folder is still empty for another try.
+void write_files(const Example& example, const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> written;
+  try {
+    for (const auto& [name, content] : example.files) {
+      const File file = File::open(folder / name, O_WRONLY | O_CREAT | O_EXCL, 0666);
+      written.push_back(file.path());
+      file.write(content);
+    }
+  } catch (const Error&) {
+    std::error_code ignored;
+    for (const auto& path : written) remove(path, ignored);
+    throw;
+  }
+  for (const auto& path : written) print_note("Wrote " + path.string());
+}
+
 void write_example(const std::string& name) {
   const Example example = example_named(name);
   const std::filesystem::path folder = name;
-  if (exists(folder) && !(is_directory(folder) && is_empty(folder)))
-    throw UsageError(fmt::format("{} exists already; move it, or run this in another folder", name));
   std::error_code failure;
+  if (exists(symlink_status(folder, failure)) && !(is_directory(folder, failure) && is_empty(folder, failure)))
+    throw UsageError(fmt::format("{} exists already; move it, or run this in another folder", name));
   if (create_directory(folder, failure); failure)
     throw Error(fmt::format("cannot make the folder {}: {}", name, failure.message()));
-  for (const auto& [file, content] : example.files) {
-    File::open(folder / file, O_WRONLY | O_CREAT | O_EXCL, 0666).write(content);
-    print_note("Wrote " + (folder / file).string());
-  }
+  write_files(example, folder);
   print_note("\n" + example.introduction());
 }
 

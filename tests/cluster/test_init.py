@@ -60,10 +60,18 @@ def test_the_plugin_example_builds_as_it_says(cluster):
 def test_it_overwrites_nothing(cluster):
     cluster.write("wordcount/sample.txt", "mine")
     cluster.write("diamond", "mine too")
-    for name in ("wordcount", "diamond"):
+    (cluster.folder / "replay").symlink_to("replay")
+    for name in ("wordcount", "diamond", "replay"):
         assert f"{name} exists already" in cluster.cli("init", name, expect=2).stderr
     assert os.listdir(cluster.folder / "wordcount") == ["sample.txt"]
     assert (cluster.read("wordcount/sample.txt"), cluster.read("diamond")) == ("mine", "mine too")
+
+
+def test_a_write_that_fails_can_be_tried_again(cluster):
+    limited = ["prlimit", "--fsize=1000", BINARY, "init", "plugin"]
+    result = subprocess.run(limited, cwd=cluster.folder, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr) == (1, "stormlite: cannot write plugin/sample.txt: File too large\n")
+    cluster.cli("init", "plugin")
 
 
 def test_a_misspelt_example_gets_a_suggestion(cluster):
