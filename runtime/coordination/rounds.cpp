@@ -6,8 +6,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration shortest_gap = 10ms;
-// Early rounds take a sixth of the time at most.
-constexpr int gap_per_duration = 5;
+// Early rounds take a sixth of the time at most, in the long run. They may borrow, so that a sink gets going at once.
+constexpr int debt_per_duration = 6;
+constexpr Duration credit = 500ms;
 constexpr int usual_gap_per_cost = 10;
 
 }  // namespace
@@ -27,7 +28,7 @@ void Rounds::want(bool soon) {
 
 Instant Rounds::due() const {
   if (!wanted_ || under_way()) return never;
-  const Instant early = statistics_.committed_at + std::max(shortest_gap, gap_per_duration * statistics_.duration);
+  const Instant early = std::max(statistics_.committed_at + shortest_gap, paid_off_at_ - credit);
   // A rollback has to do again all that came after the last round, so cheap rounds come more often.
   const Duration gap = std::clamp(usual_gap_per_cost * cost_, interval_ / 5, interval_);
   return std::min(began_ + gap, soon_ ? early : never);
@@ -65,6 +66,7 @@ std::optional<command::Mark> Rounds::add(report::Saved saved) {
   statistics_.last = mark_->checkpoint;
   statistics_.committed_at = cluster_.now();
   statistics_.duration = statistics_.committed_at - began_;
+  paid_off_at_ = std::clamp(paid_off_at_, began_, began_ + credit) + debt_per_duration * statistics_.duration;
   cost_ += statistics_.committed_at - all_saved;
   interval_ = std::min(2 * interval_, layout_.settings().checkpoint_interval);
   return std::exchange(mark_, std::nullopt);

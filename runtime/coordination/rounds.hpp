@@ -39,6 +39,7 @@ class Rounds {
   bool soon_ = false;
   std::optional<command::Mark> mark_;
   Instant began_;
+  Instant paid_off_at_{};
   Duration cost_{};  // the last round's longest pause and its commit, without the wait for its markers
   std::vector<Snapshot> snapshots_;
   bool committed_any_ = false;

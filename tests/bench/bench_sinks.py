@@ -124,4 +124,4 @@ def run(bench: Bench) -> None:
     with running_postgres(durable=True) as server:
         time_postgres(bench, source, count, server)
     time_http(bench, bench.scale(20_000, quick=500), batch=1)
-    time_http(bench, bench.scale(500_000, quick=50_000), batch=500)
+    time_http(bench, count, batch=500)

@@ -70,7 +70,6 @@ class Destination {
     // A batch is closed once it reaches either. A kill can repeat one batch.
     size_t batch_bytes = size_t{1} << 20;
     size_t batch_rows = SIZE_MAX;
-    size_t spooled_batches = 16;  // enough to keep it busy from one checkpoint to the next
   };
 
   virtual ~Destination() = default;

@@ -68,12 +68,16 @@ void Publisher::run() {
 
 void Publisher::publish(const Segment& segment) {
   for (SegmentReader reader(folder_, segment, block_, rows_); !reader.done();) {
-    if (reader.load() && !publish_patiently(reader)) return;
+    const Instant began = Instant::clock::now();
+    const bool unpublished = reader.load();
+    if (unpublished && !publish_patiently(reader)) return;
     const bool reported = reader.id().part < segment.reported;
     std::vector<Rejection> rejections = reader.advance();
     std::string notice = destination_->take_notice();
     tell([&](News& news) {
       news.obstacle.clear();
+      // A segment's last batch is whatever was left.
+      if (unpublished && !reader.done()) news.pace = Instant::clock::now() - began;
       if (!reported) news.published.push_back(std::move(rejections));
       if (!notice.empty()) news.notices.push_back(std::move(notice));
     });

@@ -16,7 +16,8 @@ class Publisher {
   struct News {
     std::vector<std::vector<Rejection>> published;  // one for each batch, in order
     std::vector<std::string> notices;
-    std::string obstacle;  // as it stands now
+    std::string obstacle;          // as it stands now
+    std::optional<Duration> pace;  // how long the latest full batch took
     std::exception_ptr failure;
   };
 

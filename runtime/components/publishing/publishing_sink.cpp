@@ -18,6 +18,11 @@ constexpr Duration long_silence = 5s;
 constexpr Duration silence_check_interval = 1s;
 constexpr StateFormat state_format{.version = 1};
 
+// The spool holds enough to keep the destination busy from one checkpoint to the next, and no more, as `stop` waits.
+constexpr Duration spooled_work = 1s;
+constexpr size_t fewest_spooled_batches = 16;
+constexpr size_t most_spooled_bytes = size_t{256} << 20;
+
 struct SavedSpool {
   std::optional<BatchId> last_spooled;
   std::vector<std::vector<std::string>> fields;  // of each input
@@ -157,6 +162,9 @@ class PublishingSink final : public CommittingBolt {
         --handed_over_;
       }
     }
+    if (news.pace)
+      spool_room_ = std::clamp<size_t>(spooled_work / std::max(*news.pace, Duration(1)), fewest_spooled_batches,
+                                       most_spooled_bytes / traits_.batch_bytes);
     for (const std::string& notice : news.notices) context_.report("notice", notice);
     if (outage_.empty() != news.obstacle.empty())
       context_.report(outage_.empty() ? "outage" : "outage_over", outage_.empty() ? news.obstacle : "publishing again");
@@ -183,7 +191,7 @@ class PublishingSink final : public CommittingBolt {
   }
 
   void regulate(CommitOutput& out) {
-    const bool accepting = outage_.empty() && uncommitted_ + publishing_ < traits_.spooled_batches;
+    const bool accepting = outage_.empty() && uncommitted_ + publishing_ < spool_room_;
     if (accepting != accepting_) out.set_accepting(accepting_ = accepting);
     // An early checkpoint helps only if the destination is about to run out of work.
     const bool starving = (batch_.rows() > 0 || open_batches_ > 0) && outage_.empty() &&
@@ -208,6 +216,7 @@ class PublishingSink final : public CommittingBolt {
   std::vector<Segment> retiring_;   // left out of the checkpoint under way
   size_t uncommitted_ = 0;          // batches
   size_t publishing_ = 0;           // batches
+  size_t spool_room_ = fewest_spooled_batches;
 
   Instant last_progress_;
   std::string outage_;

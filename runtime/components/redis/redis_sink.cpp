@@ -37,7 +37,7 @@ class RedisSink final : public Destination {
   }
 
   // Redis does nothing else during a transaction, so they are kept to a few milliseconds.
-  Traits traits() const override { return {.name = "Redis", .batch_rows = 4096, .spooled_batches = 96}; }
+  Traits traits() const override { return {.name = "Redis", .batch_rows = 4096}; }
 
   void publish(Batch& batch) override {
     const BatchId id = batch.id();
