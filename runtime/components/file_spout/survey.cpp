@@ -64,6 +64,14 @@ std::string family_of(std::string_view path) {
   return without_rotation_suffix(path.substr(0, extension)).append(path.substr(extension));
 }
 
+bool may_be_neighbour(const Sighting& file) {
+  std::string_view path = file.path;
+  if (path.ends_with(".gz")) path.remove_suffix(3);
+  if (file.wanted || !file.rotated || without_rotation_suffix(path) != path) return false;
+  const std::string_view stem = path.substr(0, extension_at(path));
+  return stem[without_rotation_suffix(stem).size()] == '.' && stem.find_last_not_of(digits) == stem.rfind('.');
+}
+
 bool are_related(std::string_view one, std::string_view other) {
   return family_of(family_of(one)) == family_of(family_of(other));
 }

@@ -37,6 +37,8 @@ struct Sighting {
 std::string without_rotation_suffix(std::string_view path);
 // Also for app.1.log and app-20240131.log.gz, though such a name may as well be a live file's.
 std::string family_of(std::string_view path);
+// Like worker.1.log beside worker.log, which the glob matches: a rotation, or the log of another worker.
+bool may_be_neighbour(const Sighting& file);
 // Whether one log may have had both names.
 bool are_related(std::string_view one, std::string_view other);
 

@@ -191,6 +191,34 @@ TEST_CASE("a live file whose name has a number before its extension keeps its ow
   CHECK(log.events.empty());
 }
 
+TEST_CASE("the logs of other workers are not taken for rotations") {
+  Followed log("worker.log");
+  log.write("worker.log", "one\n");
+  log.write("worker.1.log", "there from the start\n");
+  log.settle();
+  log.append("worker.1.log", "and growing\n");
+  log.write("worker.2.log", "a latecomer\n");
+  log.settle();
+  CHECK(log.events.size() == 1);
+  log.checkpoint();
+  log.crash();
+  for (const std::string name : {"worker.1.log", "worker.2.log", "worker.log"}) {
+    log.move(name, name + ".1");
+    log.write(name, name + " anew\n");
+  }
+  CHECK(log.settle() == Texts{"one", "worker.log anew"});
+}
+
+TEST_CASE("a file that was empty when last seen is followed to a numbered name") {
+  Followed log;
+  log.write("app.log", "");
+  log.settle();
+  log.append("app.log", "one\n");
+  log.move("app.log", "app.1.log");
+  log.write("app.log", "two\n");
+  CHECK(log.settle() == Texts{"one", "two"});
+}
+
 TEST_CASE("half a character waits for its rest, until its file has been rotated and left") {
   Followed log("app.log", R"(, "encoding": "SHIFT_JIS")");
   log.write("app.log", "a\n\x82");
