@@ -6,11 +6,19 @@ import logging
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, ConsumerGroupTopicPartitions, Producer, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
@@ -156,13 +164,32 @@ class Kafka:
 
     def committed(self, group: str) -> dict[int, int]:
         """The group's offsets, by partition."""
-        answer = self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])[group].result(PATIENCE)
+        request = [ConsumerGroupTopicPartitions(group)]
+        answer = ask_coordinator(lambda: self.admin.list_consumer_group_offsets(request)[group])
         return {each.partition: each.offset for each in answer.topic_partitions}
 
     def shares(self, group: str) -> list[int]:
         """How many partitions each of the group's members has, in ascending order."""
-        members = self.admin.describe_consumer_groups([group])[group].result(PATIENCE).members
+        members = ask_coordinator(lambda: self.admin.describe_consumer_groups([group])[group]).members
         return sorted(len(member.assignment.topic_partitions) for member in members)
+
+
+def ask_coordinator(question: Callable[[], Future[Any]]) -> Any:
+    """A broker serves before it has loaded its groups, and meanwhile tells clients to ask again."""
+
+    def answer() -> Any:
+        try:
+            return question().result(PATIENCE)
+        except KafkaException as refusal:
+            if refusal.args[0].name() in (
+                "COORDINATOR_LOAD_IN_PROGRESS",
+                "COORDINATOR_NOT_AVAILABLE",
+                "NOT_COORDINATOR",
+            ):
+                return None
+            raise
+
+    return wait_until(answer, "the group's coordinator")
 
 
 @contextlib.contextmanager

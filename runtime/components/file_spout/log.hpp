@@ -30,7 +30,7 @@ struct SavedLog {
   uint32_t partition = 0;
   bool packed = false;
   bool rotated = false;
-  bool refused = false;   // it was made a dead letter for its format, or may be a neighbour
+  bool refused = false;   // it is not in the spout's format, and was made a dead letter
   bool finished = false;  // it was read to its very end, as last seen
   Sighting seen;
 };
@@ -60,7 +60,6 @@ class Log final : private Source {
   bool is_open() const { return content_ != nullptr; }
   bool is_listed() const { return listed_; }
   bool is_due() const;
-  bool is_refused() const { return saved_.refused; }
   bool is_over() const { return over_; }
   bool lacks_header() const;
   Flow flow() const;

@@ -96,7 +96,6 @@ std::vector<SavedLog> LogSet::logs_not_to_be_read() const {
     if (!found || (!from_end && is_copy_of_live_file(file, *found, reading_.heartbeat))) continue;
     SavedLog& log = passed.emplace_back(std::move(found->log));
     log.finished = file.rotated || log.packed;
-    log.refused = may_be_neighbour(file);
     log.seen = file;
     if (log.packed) continue;
     Text text(*found->content, reading_.encoding, reading_.heartbeat);
@@ -132,13 +131,12 @@ std::vector<Sighting> LogSet::update() {
   // Sure matches come first, so that a doubtful one cannot take their place.
   const bool any_lost = lost_count() > 0;
   for (const bool sure : {true, false}) {
-    if (!sure) learn_numbering(files, before);
     std::erase_if(unknown, [&](const Sighting& file) {
       try {
         if (sure) return any_lost && reunite(file, false);
         const auto known = before.find(file.id);
-        const bool unchanged = !any_lost && !may_be_neighbour(file) && known != before.end() &&
-                               known->second.is_same_as(file) && known->second.path == file.path;
+        const bool unchanged =
+            !any_lost && known != before.end() && known->second.is_same_as(file) && known->second.path == file.path;
         if (unchanged || !take_in(file)) left_alone_[file.id] = file;
       } catch (const Error& error) {
         trouble = error.what();
@@ -225,17 +223,11 @@ bool LogSet::take_in(const Sighting& file) {
   if (!found || !is_mine(found->log.marks.head)) return false;
   const std::string& head = found->log.marks.head;
   const bool is_like_live_file = is_copy_of_live_file(file, *found, reading_.heartbeat);
-  if (is_like_live_file)
-    hold(file, "holds the same as {}, so it is taken for a copy, and not read", family_of(file.path));
+  if (is_like_live_file) hold(file, family_of(file.path), "is taken for a copy, and not read");
   const bool is_copy = is_like_live_file || awaits_original(file, *found->content, head);
   // After that check, since the original may have been truncated just before it.
   if (reunite(file, true)) return true;
   if (is_copy) return false;
-  if (may_be_neighbour(file) && !exists(numbering_mark(file))) {
-    hold(file, R"(is not read, as {} has not been rotated to such a name; to read it, give "path" a glob)",
-         family_of(file.path));
-    return false;
-  }
   if (head.front() == '\0' && reading_.encoding.empty())
     found->log.cursor.offset = leading_zeros(*found->content, reading_.heartbeat);
   found->log.partition = next_partition_++;
@@ -261,28 +253,14 @@ bool LogSet::awaits_original(const Sighting& file, Content& content, std::string
   const Copy copy = is_still ? earlier.mapped() : Copy{file.size, now + longest_copying};
   if (now >= copy.doubted_until) return false;
   copies_[file.id] = copy;
-  hold(file, "holds the same as {}, so it may be a copy: it is read only if both are still there after a minute",
-       original->path());
+  hold(file, original->path(), "may be a copy: it is read only if both are still there after a minute");
   return true;
 }
 
-std::filesystem::path LogSet::numbering_mark(const Sighting& file) const {
-  return reading_.context.info().data_folder / fmt::format("numbered-{:x}", hash_bytes(family_of(file.path)));
-}
-
-void LogSet::learn_numbering(const std::vector<Sighting>& files, const std::map<FileId, Sighting>& left_alone) const {
-  for (const Sighting& file : files) {
-    if (!may_be_neighbour(file) || exists(numbering_mark(file))) continue;
-    const auto earlier = left_alone.find(file.id);
-    const auto has_moved_here = [&](const Log& log) { return log.id() == file.id && !log.is_refused(); };
-    if ((earlier != left_alone.end() && earlier->second.wanted) || std::ranges::any_of(logs, has_moved_here))
-      File::open(numbering_mark(file), O_WRONLY | O_CREAT);
-  }
-}
-
-void LogSet::hold(const Sighting& file, fmt::format_string<std::string> why, const std::string& other) {
+void LogSet::hold(const Sighting& file, const std::string& original, std::string_view outcome) {
   held_.try_emplace(file.id, Held{reading_.context.now() + usual_copying,
-                                  reading_.name_of(file.path) + ' ' + fmt::format(why, reading_.name_of(other))});
+                                  fmt::format("{} holds the same as {}, so it {}", reading_.name_of(file.path),
+                                              reading_.name_of(original), outcome)});
 }
 
 void LogSet::report_held_files() {

@@ -3,8 +3,6 @@
 
 #include <list>
 
-#include <fmt/core.h>
-
 #include "runtime/components/file_spout/log.hpp"
 
 namespace stormlite::files {
@@ -40,11 +38,8 @@ class LogSet {
   bool take_in(const Sighting& file);
   // Whether the file is a copy that a log may be about to move to.
   bool awaits_original(const Sighting& file, Content& content, std::string_view head);
-  // An empty file, which tells every task that app.log has been seen to become app.1.log: such names are no neighbours.
-  std::filesystem::path numbering_mark(const Sighting& file) const;
-  void learn_numbering(const std::vector<Sighting>& files, const std::map<FileId, Sighting>& left_alone) const;
   // A file that is left alone for longer than copying takes is pointed out.
-  void hold(const Sighting& file, fmt::format_string<std::string> why, const std::string& other);
+  void hold(const Sighting& file, const std::string& original, std::string_view outcome);
   void report_held_files();
   // Whether a log that has lost its file goes on in this one.
   bool reunite(const Sighting& file, bool shorter);
