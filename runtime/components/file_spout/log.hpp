@@ -28,9 +28,10 @@ struct SavedLog {
   Marks marks;
   records::Cursor cursor;
   uint32_t partition = 0;
+  int64_t known_since = 0;  // on the clock of files
   bool packed = false;
   bool rotated = false;
-  bool refused = false;   // it is not in the spout's format, and was made a dead letter
+  bool refused = false;   // it is a dead letter for its format, or may be another program's
   bool finished = false;  // it was read to its very end, as last seen
   Sighting seen;
 };
@@ -64,6 +65,7 @@ class Log final : private Source {
   bool lacks_header() const;
   Flow flow() const;
   uint64_t lag() const;
+  int64_t known_since() const { return saved_.known_since; }
   const std::string& family() const { return family_; }
   const FileId& id() const { return saved_.id; }
   const Marks& marks() const { return saved_.marks; }

@@ -36,6 +36,7 @@ std::optional<Newcomer> examine(const Sighting& seen, const Heartbeat& heartbeat
   found.log.packed = found.content->is_packed();
   found.log.rotated = seen.rotated;
   found.log.marks = Marks::of(*found.content, found.log.packed ? 0 : std::min(seen.size, found.content->file().size()));
+  found.log.known_since = std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
   const std::string& head = found.log.marks.head;
   const bool known = head.size() == mark_bytes || head.find('\n') != std::string::npos ||
                      (!head.empty() && (seen.rotated || found.log.packed));
@@ -96,6 +97,7 @@ std::vector<SavedLog> LogSet::logs_not_to_be_read() const {
     if (!found || (!from_end && is_copy_of_live_file(file, *found, reading_.heartbeat))) continue;
     SavedLog& log = passed.emplace_back(std::move(found->log));
     log.finished = file.rotated || log.packed;
+    log.refused = may_be_neighbour(file);
     log.seen = file;
     if (log.packed) continue;
     Text text(*found->content, reading_.encoding, reading_.heartbeat);
@@ -230,11 +232,26 @@ bool LogSet::take_in(const Sighting& file) {
   if (is_copy) return false;
   if (head.front() == '\0' && reading_.encoding.empty())
     found->log.cursor.offset = leading_zeros(*found->content, reading_.heartbeat);
+  found->log.refused = is_neighbour(file, head);
+  if (found->log.refused)
+    reading_.context.report(
+        "notice", fmt::format(R"({} is not read, as it came without a rotation of {}; to read it, give "path" a glob)",
+                              reading_.name_of(file.path), reading_.name_of(family_of(file.path))));
   found->log.partition = next_partition_++;
   Log& log = logs.emplace_back(reading_, std::move(found->log));
   log.observe(file);
   log.rest(open_logs_++ >= most_open_logs);
   return true;
+}
+
+bool LogSet::is_neighbour(const Sighting& file, std::string_view head) {
+  return may_be_neighbour(file) && std::ranges::any_of(logs, [&](Log& log) {
+           if (log.path() != family_of(file.path) || log.known_since() >= file.id.born || log.marks().start_like(head))
+             return false;
+           log.verify();
+           const auto live = Sighting::of(log.path());
+           return log.is_open() && live && live->id == log.id();
+         });
 }
 
 // A file that is copied or compressed is removed next. Its log goes on with the open one first, as a writer may still

@@ -65,11 +65,10 @@ std::string family_of(std::string_view path) {
 }
 
 bool may_be_neighbour(const Sighting& file) {
-  std::string_view path = file.path;
-  if (path.ends_with(".gz")) path.remove_suffix(3);
-  if (file.wanted || !file.rotated || without_rotation_suffix(path) != path) return false;
-  const std::string_view stem = path.substr(0, extension_at(path));
-  return stem[without_rotation_suffix(stem).size()] == '.' && stem.find_last_not_of(digits) == stem.rfind('.');
+  if (file.wanted || file.path.ends_with(".gz") || without_rotation_suffix(file.path) != file.path) return false;
+  const std::string_view stem = std::string_view(file.path).substr(0, extension_at(file.path));
+  const std::string_view number = stem.substr(without_rotation_suffix(stem).size());
+  return number.starts_with('.') && number.find_last_not_of(digits) == 0;
 }
 
 bool are_related(std::string_view one, std::string_view other) {
@@ -82,6 +81,10 @@ std::vector<Sighting> survey(const std::string& glob) {
   };
   const std::vector<std::string> listed = matching_paths(std::string(glob).insert(extension_at(glob), "*") + "*");
   const std::set<std::string_view> names(listed.begin(), listed.end());
+  std::set<std::string> have_rotations;
+  for (const std::string& path : listed)
+    if (std::string live = without_rotation_suffix(path); live != path && live + ".gz" != path)
+      have_rotations.insert(std::move(live));
   std::vector<Sighting> files;
   for (const std::string& path : listed) {
     std::string family = without_rotation_suffix(path);
@@ -92,7 +95,8 @@ std::vector<Sighting> survey(const std::string& glob) {
     if (auto file = Sighting::of(path)) {
       file->wanted = wanted;
       file->rotated = family != path && (!wanted || names.contains(family));
-      files.push_back(std::move(*file));
+      // Beside worker.1.log.1, worker.1.log is no rotation of worker.log.
+      if (!may_be_neighbour(*file) || !have_rotations.contains(path)) files.push_back(std::move(*file));
     }
   }
   // The clock of files is coarse, so ties are common: app.log.2 is older than app.log.1, and both than app.log.

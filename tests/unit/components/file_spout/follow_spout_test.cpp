@@ -1,4 +1,5 @@
 #include <random>
+#include <thread>
 
 #include "runtime/components/file_spout/survey.hpp"
 #include "tests/unit/components/spout_driver.hpp"
@@ -197,6 +198,7 @@ TEST_CASE("the logs of other workers are not taken for rotations") {
   log.write("worker.1.log", "there from the start\n");
   log.settle();
   log.append("worker.1.log", "and growing\n");
+  std::this_thread::sleep_for(20ms);  // the clock of files is coarse
   log.write("worker.2.log", "a latecomer\n");
   log.settle();
   CHECK(log.events.size() == 1);
