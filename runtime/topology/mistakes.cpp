@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <sstream>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -50,6 +52,14 @@ void Mistakes::hide(const std::string& value) {
   const std::string quoted = to_json(value);
   for (const std::string& form : {value, quoted.substr(1, quoted.size() - 2)})
     if (!form.empty() && std::ranges::count(hidden_, form) == 0) hidden_.push_back(form);
+  // Logs are kept line by line. Shorter lines are the braces of a JSON key, or the like.
+  constexpr size_t shortest_masked_line = 8;
+  if (value.find('\n') == std::string::npos) return;
+  std::istringstream lines(value);
+  for (std::string line; std::getline(lines, line);) {
+    boost::trim(line);
+    if (line.size() >= shortest_masked_line) hide(line);
+  }
 }
 
 std::vector<std::string> Mistakes::secrets() const {

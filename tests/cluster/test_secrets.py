@@ -73,3 +73,11 @@ def test_a_log_line_that_is_split_keeps_a_secret_whole(cluster):
     run.until_acked(1)
     run.stop()
     assert_masked(run.logs())
+
+
+def test_a_secret_of_several_lines_is_masked_in_the_log(cluster):
+    cluster.env |= {"KEY": f"{{\r\n  {WORD}\r\n  {PIN}\r\n}}\n"}
+    code = "def f(row): print(os.environ['KEY'], 'is {the key}')"
+    run = cluster.run(pipeline(sequence(1), tell=python(cluster, code, env={"KEY": "${env:KEY}"})))
+    assert_masked(run.logs())
+    assert "is {the key}" in run.logs()
