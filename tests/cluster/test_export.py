@@ -45,11 +45,13 @@ def test_the_example(cluster):
 def test_all_that_would_not_be_right_is_refused_at_once_by_name(cluster):
     cluster.write("in.txt", "")
     keyed = "class C(KeyedBolt):\n  def process(self, row, state): pass"
+    deaf = "class C(Spout):\n  def read(self, position): yield\n  def fail(self, id): pass"
     spouts = {
         "lines": {"type": "file", "path": "in.txt"},
         "posts": {"type": "stdin"},
         "entries": {"type": "redis", "stream": "s", "group": "g"},
         "pages": python(cluster, "def f(position): yield", "pages.py", outputs=["n"]),
+        "orders": python(cluster, deaf, "orders.py", outputs=["n"]),
         "records": KAFKA | {"rate": 5, "format": "bytes", "metadata": ["headers"], "config": {"debug": "all"}},
     }
     bolts = {
@@ -67,6 +69,7 @@ def test_all_that_would_not_be_right_is_refused_at_once_by_name(cluster):
         'the stdin spout "posts" keeps its input in a journal',
         'the redis spout "entries" has a position',
         'the python spout "pages" has a position',
+        'the python spout "orders" has a position',
         'the kafka spout "records" has a "rate"',
         "reads bytes",
         'emits "headers"',
@@ -183,4 +186,5 @@ def test_wrong_arguments(cluster):
     assert "the only system is storm" in cluster.cli("export", "flink", topology, expect=2).stderr
     assert_refused(refusals(cluster, topology, "--dead-letters", "a b"), "is not a topic's name")
     assert_refused(refusals(cluster, topology, "--dead-letters", "dead"), 'first "kafka" spout or sink')
+    assert_refused(refusals(cluster, pipeline(KAFKA), "--dead-letters", KAFKA["topic"]), "would read the dead letters")
     assert_refused(refusals(cluster, topology, "--set", "p=\udcff"), "not UTF-8")

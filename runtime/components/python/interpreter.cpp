@@ -139,7 +139,7 @@ void Interpreter::import_code(bool is_spout) {
 
   const Value traits = call("load", Value::of_object(settings_for(info_, is_spout, context_ != nullptr).view()));
   const auto has = [&](std::string_view trait) { return traits.find(trait) == Value(true); };
-  traits_ = {has("keyed"), has("batches"), has("ticks"), has("takes_position"), has("listens")};
+  traits_ = {has("keyed"), has("batches"), has("ticks"), has("takes_position"), has("acks"), has("fails")};
 }
 
 size_t Interpreter::begin_command(std::string_view command, size_t arguments) {

@@ -37,7 +37,8 @@ struct Traits {
   bool batches = false;
   bool ticks = false;
   bool takes_position = false;
-  bool listens = false;  // for acks and fails
+  bool hears_acks = false;
+  bool hears_fails = false;
 };
 
 class Interpreter {

@@ -78,7 +78,7 @@ class PythonSpout final : public Spout {
 
  private:
   void tell(bool succeeded, Value id) {
-    if (!python_.traits().listens) return;
+    if (!python_.traits().hears_acks && !python_.traits().hears_fails) return;
     if (verdicts_.encoded_size() == 0) context_.wake_at(context_.now());
     verdicts_.open_list();
     verdicts_.add(succeeded);

@@ -30,7 +30,7 @@ bool needs_its_position(const WrittenComponent& spout) {
                       .topology_folder = spout.topology.file.parent_path(),
                       .hang_timeout = std::max(spout.topology.settings.hang_timeout, Settings().hang_timeout)};
   const python::Traits traits = python::Interpreter(info, true).traits();
-  return traits.takes_position && !traits.listens;
+  return traits.takes_position && !traits.hears_acks;
 }
 
 // Flux takes such an argument for a reference to another object.
@@ -180,6 +180,8 @@ class Exporter {
   std::string add_kafka_spout(const WrittenComponent& spout) {
     const ComponentPlan& plan = spout.plan;
     for (const char* key : {"topic", "start"}) spout.refuse_if_secret(key);
+    if (std::ranges::count(plan.options.texts("topic"), options_.dead_letter_topic) > 0)
+      spout.refuse("topic", "would read the dead letters again and again; give --dead-letters another topic");
     if (plan.options.has("rate"))
       spout.refuse("rate", R"(has a "rate", which Storm's spout cannot keep to; use the setting "max_pending")");
     if (plan.options.text("format") == "bytes")

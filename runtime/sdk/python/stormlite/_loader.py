@@ -102,7 +102,7 @@ def _bolt_traits(target: type) -> dict[str, bool]:
 def _spout_traits(target: type) -> dict[str, bool]:
     if not issubclass(target, Spout) or not overrides(target, Spout, "read"):
         raise Mistake(f"{target.__name__} must derive from stormlite.Spout and define read(self, position)")
-    return {"takes_position": True, "listens": overrides(target, Spout, "ack") or overrides(target, Spout, "fail")}
+    return {"takes_position": True, "acks": overrides(target, Spout, "ack"), "fails": overrides(target, Spout, "fail")}
 
 
 def _accepts(function: Any, arguments: int) -> bool:
