@@ -52,7 +52,7 @@ std::string object_schema(const std::vector<OptionSpec>& specs, const Refinement
 std::string section_schema(Section section) {
   const Refinements inputs{
       {"inputs",
-       R"({"anyOf":[{"$ref":"#/definitions/input"},{"type":"array","items":{"$ref":"#/definitions/input"}}]})"}};
+       R"({"anyOf":[{"$ref":"#/definitions/input"},{"type":"array","minItems":1,"items":{"$ref":"#/definitions/input"}}]})"}};
   OptionSpec type_key = common_keys(section).front();
   std::vector<std::string> cases;
   for (const ComponentType* type : component_types()) {
@@ -64,7 +64,9 @@ std::string section_schema(Section section) {
                                 to_json(type->name), object_schema(specs, inputs, open_types().contains(type->name))));
   }
   cases.push_back(object_schema({type_key}, {}, true));
-  return fmt::format(R"({{"type":"object","additionalProperties":{{"allOf":[{}]}}}})", fmt::join(cases, ","));
+  return fmt::format(R"({{"type":"object","minProperties":{},"additionalProperties":)"
+                     R"({{"if":{{"$ref":"#/definitions/param"}},"else":{{"allOf":[{}]}}}}}})",
+                     section == Section::spouts ? 1 : 0, fmt::join(cases, ","));
 }
 
 }  // namespace

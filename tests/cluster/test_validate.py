@@ -77,7 +77,10 @@ def test_the_schema_takes_the_examples_and_refuses_mistakes(cluster):
     assert examples
     for text in examples:
         validator.validate(json.loads(re.sub(r'("(?:\\.|[^"\\])*")|//.*', lambda found: found[1] or "", text)))
+    validator.validate({"params": {"numbers": sequence()}, "spouts": {"source": "${numbers}"}})
     for wrong in (
+        {"spouts": {}},
+        pipeline(sequence(), out={"type": "discard", "inputs": []}),
         pipeline({"type": "sequins"}),
         pipeline(sequence(limt=1)),
         pipeline(sequence(), out={"type": "file"}),
