@@ -37,12 +37,12 @@ std::vector<std::string> grouping_names() {
 
 const std::vector<OptionSpec>& topology_keys() {
   static const std::vector<OptionSpec> keys{
-      {"name", OptionKind::text, "What commands call the topology. Its state is kept under this name."},
-      {"params", OptionKind::object, "Values for ${NAME}, which --set overrides."},
-      {.name = "spouts", .kind = OptionKind::object, .help = "The sources of tuples, by name.", .required = true},
-      {"bolts", OptionKind::object, "What is done with the tuples, by name."},
-      {"settings", OptionKind::object, "Timeouts and limits."},
-      {"$schema", OptionKind::text, "For editors: where the output of `stormlite components --schema` is."},
+      {"name", OptionKind::text, "What commands call the topology. Its state is kept under this name"},
+      {"params", OptionKind::object, "Values for ${NAME}, which --set overrides"},
+      {.name = "spouts", .kind = OptionKind::object, .help = "The sources of tuples, by name", .required = true},
+      {"bolts", OptionKind::object, "What is done with the tuples, by name"},
+      {"settings", OptionKind::object, "Timeouts and limits"},
+      {"$schema", OptionKind::text, "For editors: where the output of `stormlite components --schema` is"},
   };
   return keys;
 }
@@ -50,18 +50,18 @@ const std::vector<OptionSpec>& topology_keys() {
 const std::vector<OptionSpec>& setting_keys() {
   constexpr Settings usual;
   static const std::vector<OptionSpec> keys{
-      duration_key("message_timeout", "How long a bolt may leave a tuple unacked before its message fails.",
+      duration_key("message_timeout", "How long a bolt may leave a tuple unacked before its message fails",
                    usual.message_timeout, 0.01),
-      {"max_attempts", OptionKind::any, R"(Attempts at a message before it is a dead letter, or "unlimited".)",
+      {"max_attempts", OptionKind::any, R"(Attempts at a message before it is a dead letter, or "unlimited")",
        std::to_string(*usual.max_attempts)},
-      duration_key("hang_timeout", "How long one call may take before its worker is restarted.", usual.hang_timeout,
+      duration_key("hang_timeout", "How long one call may take before its worker is restarted", usual.hang_timeout,
                    0.1),
-      duration_key("give_up_after", "How long a finite input may make no progress before the topology fails.",
+      duration_key("give_up_after", "How long a finite input may make no progress before the topology fails",
                    usual.give_up_after, 0.01),
-      duration_key("checkpoint_interval", "The time between checkpoints under load.", usual.checkpoint_interval, 0.001),
-      count_key("ackers", "Workers that track tuple trees; 0 turns tracking off.", usual.ackers, 0, max_ackers),
-      count_key("max_pending", "A ceiling on the messages in flight for each spout task.", usual.max_pending, 1, 1e9),
-      count_key("workers", "Packs the tasks into this many processes, instead of one each.", usual.workers, 1,
+      duration_key("checkpoint_interval", "The time between checkpoints under load", usual.checkpoint_interval, 0.001),
+      count_key("ackers", "Workers that track tuple trees; 0 turns tracking off", usual.ackers, 0, max_ackers),
+      count_key("max_pending", "A ceiling on the messages in flight for each spout task", usual.max_pending, 1, 1e9),
+      count_key("workers", "Packs the tasks into this many processes, instead of one each", usual.workers, 1,
                 max_tasks),
   };
   return keys;
@@ -69,24 +69,29 @@ const std::vector<OptionSpec>& setting_keys() {
 
 const std::vector<OptionSpec>& input_keys() {
   static const std::vector<OptionSpec> keys{
-      {.name = "from", .kind = OptionKind::text, .help = "The component to read from.", .required = true},
-      {"stream", OptionKind::text, "Which of its streams.", fmt::format("\"{}\"", default_stream)},
+      {.name = "from", .kind = OptionKind::text, .help = "The component to read from", .required = true},
+      {"stream", OptionKind::text, "Which of its streams", fmt::format("\"{}\"", default_stream)},
       {.name = "grouping",
        .kind = OptionKind::text,
-       .help = "Which of the bolt's tasks gets each tuple.",
+       .help = "Which of the bolt's tasks gets each tuple",
        .choices = grouping_names()},
-      {"fields", OptionKind::texts, "The key, for the groupings fields and partial_key."},
+      {"fields", OptionKind::texts, "The key, for the groupings fields and partial_key"},
   };
   return keys;
 }
 
 std::vector<OptionSpec> common_keys(Section section) {
   std::vector<OptionSpec> keys{
-      {.name = "type", .kind = OptionKind::text, .help = "What kind of component it is.", .required = true},
-      count_key("parallelism", "How many tasks run it.", 1, 1, max_tasks),
+      {.name = "type", .kind = OptionKind::text, .help = "What kind of component it is", .required = true},
+      count_key("parallelism", "How many tasks run it", 1, 1, max_tasks),
   };
   if (section == Section::bolts)
-    keys.push_back({.name = "inputs", .kind = OptionKind::any, .help = "The streams that it reads.", .required = true});
+    keys.push_back(
+        {.name = "inputs",
+         .kind = OptionKind::any,
+         .help =
+             R"(The streams that it reads: a list of component names, or of objects like {"from": "a", "stream": "b"})",
+         .required = true});
   return keys;
 }
 
@@ -99,8 +104,8 @@ std::string_view name_of(Section section) { return section == Section::spouts ? 
 
 std::string describe(const OptionSpec& spec) {
   if (!spec.choices.empty()) return fmt::format("one of {}", fmt::join(spec.choices, ", "));
-  constexpr std::array kinds{"text",       "a path",         "an integer", "a number", "true or false",
-                             "a duration", "a list of text", "an object",  "any value"};
+  constexpr std::array kinds{"text",       "a path",         "an integer", "a number",    "true or false",
+                             "a duration", "a list of text", "an object",  "as described"};
   const char* kind = kinds.at(number_of(spec.kind));
   const auto bound = [&](double value) {
     if (spec.kind != OptionKind::duration) return fmt::format("{}", value);

@@ -56,7 +56,8 @@ bool is_duration(const std::string& text, const OptionSpec& spec) {
 }
 
 std::string likely_fix(const Node& given, const OptionSpec& spec) {
-  if (spec.kind == OptionKind::duration) return R"(; write a number and a unit (us, ms, s, m, h, d), like "30s")";
+  if (spec.kind == OptionKind::duration)
+    return R"(; write a number and a unit (us, ms, s, m, h, d), like "30s", for up to 50 years)";
   if (given.secret) return "";
   if (const std::string* choice = closest(given.text, spec.choices))
     return fmt::format("; did you mean \"{}\"?", *choice);

@@ -73,7 +73,8 @@ class ComponentReader {
     const std::string fix = find_component_type(other, name->text) != nullptr
                                 ? fmt::format("it is a {0}, so move this to \"{0}s\"", name_of(other))
                                 : suggest(name->text, names, "types");
-    mistakes_.add(name->place, fmt::format("there is no {} type {}; {}", name_of(draft_.section), name->shown(), fix));
+    mistakes_.add(name->place, fmt::format("there is no {} type {}; {}", name_of(draft_.section),
+                                           (name->secret ? "named by " : "") + name->shown(), fix));
     return nullptr;
   }
 

@@ -17,13 +17,13 @@ class Discard final : public Bolt {
 
 const Registration identity_type({.name = "identity",
                                   .section = Section::bolts,
-                                  .summary = "Passes each tuple on.",
+                                  .summary = "Passes each tuple on",
                                   .describe = pass_on_shape,
                                   .create = construct<Identity>});
 
 const Registration discard_type({.name = "discard",
                                  .section = Section::bolts,
-                                 .summary = "Acks each tuple, and does nothing else.",
+                                 .summary = "Acks each tuple, and does nothing else",
                                  .describe = [](const Proposal& /*proposal*/) { return Shape{}; },
                                  .create = construct<Discard>});
 

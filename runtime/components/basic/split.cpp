@@ -73,8 +73,8 @@ Shape describe_split(const Proposal& proposal) {
 const Registration split_type({
     .name = "split",
     .section = Section::bolts,
-    .summary = "Splits text at ASCII white space, and emits each `word`.",
-    .options = {{.name = "field", .kind = OptionKind::text, .help = "The field to split. Without it, the first."}},
+    .summary = "Splits text at ASCII white space, and emits each `word`",
+    .options = {{.name = "field", .kind = OptionKind::text, .help = "The field to split. Without it, the first"}},
     .describe = describe_split,
     .create = construct<Split>,
 });

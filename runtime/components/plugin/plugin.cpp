@@ -29,8 +29,8 @@ struct Description {
 };
 
 std::vector<OptionSpec> plugin_options() {
-  return {{.name = "library", .kind = OptionKind::path, .help = "The shared library.", .required = true},
-          {"component", OptionKind::text, "Which of the library's types, if it registers several."}};
+  return {{.name = "library", .kind = OptionKind::path, .help = "The shared library", .required = true},
+          {"component", OptionKind::text, "Which of the library's types, if it registers several"}};
 }
 
 std::vector<OptionSpec> options_in_library(Section section, const Options& declared) {
@@ -64,7 +64,7 @@ ComponentType plugin_type(Section section) {
   return {
       .name = "plugin",
       .section = section,
-      .summary = "A C++ component in a shared library. It also takes the options that the library declares.",
+      .summary = "A C++ component in a shared library. It also takes the options that the library declares",
       .options = plugin_options(),
       .describe =
           [section](const Proposal& proposal) {

@@ -35,11 +35,11 @@ std::vector<OptionSpec> common_options() {
   return {
       {.name = "command",
        .kind = OptionKind::texts,
-       .help = "The program and its arguments. It runs in the topology's folder, with no shell.",
+       .help = "The program and its arguments. It runs in the topology's folder, with no shell",
        .required = true},
-      {"outputs", OptionKind::any, "The fields that it emits: a list of names, or an object of such lists by stream."},
-      {"conf", OptionKind::object, "Added to the Storm configuration that the child is given."},
-      {"env", OptionKind::object, "Added to the child's environment."}};
+      {"outputs", OptionKind::any, "The fields that it emits: a list of names, or an object of such lists by stream"},
+      {"conf", OptionKind::object, "Added to the Storm configuration that the child is given"},
+      {"env", OptionKind::object, "Added to the child's environment"}};
 }
 
 std::vector<Stream> checked_streams(const Proposal& proposal) {

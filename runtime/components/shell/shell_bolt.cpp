@@ -175,14 +175,14 @@ class ShellBolt final : public Bolt {
 std::vector<OptionSpec> bolt_options() {
   std::vector<OptionSpec> options = common_options();
   options.push_back(
-      {.name = "tick", .kind = OptionKind::duration, .help = "How often it gets a tick tuple.", .minimum = 0.001});
+      {.name = "tick", .kind = OptionKind::duration, .help = "How often it gets a tick tuple", .minimum = 0.001});
   return options;
 }
 
 const Registration bolt_registration({
     .name = "shell",
     .section = Section::bolts,
-    .summary = "A bolt in any language, as a subprocess that speaks Storm's multilang protocol.",
+    .summary = "A bolt in any language, as a subprocess that speaks Storm's multilang protocol",
     .options = bolt_options(),
     .describe =
         [](const Proposal& proposal) {

@@ -147,7 +147,7 @@ class ShellSpout final : public Spout {
 const Registration spout_registration({
     .name = "shell",
     .section = Section::spouts,
-    .summary = "A spout in any language, as a subprocess that speaks Storm's multilang protocol.",
+    .summary = "A spout in any language, as a subprocess that speaks Storm's multilang protocol",
     .options = common_options(),
     .describe =
         [](const Proposal& proposal) {
