@@ -43,9 +43,5 @@ def run(bench: Bench) -> None:
             return figures
 
         bench.measure("warming the broker up", lambda cluster: write(cluster, False), repeats=1)
-        theirs = bench.measure("kcat -P, idempotent", lambda cluster: write(cluster, False))
-        ours = bench.measure("file -> kafka", lambda cluster: write(cluster, True))
-        bench.ratio("the sink, to kcat", ours, theirs)
-        theirs = bench.measure("kcat -G", lambda cluster: read(cluster, False))
-        ours = bench.measure("kafka -> discard", lambda cluster: read(cluster, True))
-        bench.ratio("the spout, to kcat", ours, theirs)
+        bench.duel("the sink", "kcat -P, idempotent", write)
+        bench.duel("the spout", "kcat -G", read)

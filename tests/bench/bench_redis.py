@@ -71,11 +71,7 @@ def run(bench: Bench) -> None:
             assert (group["entries-read"], group["pending"]) == (count, 0)
             return figures
 
-        theirs = bench.measure("redis-cli --pipe, XADD", lambda cluster: write(cluster, False))
-        ours = bench.measure("file -> redis", lambda cluster: write(cluster, True))
-        bench.ratio("the sink, to redis-cli", ours, theirs)
+        bench.duel("the sink", "redis-cli, XADD", write)
         redis.client.flushall()
         pipe(filling)
-        theirs = bench.measure("redis-cli --pipe, XREADGROUP and XACK", lambda cluster: read(cluster, False))
-        ours = bench.measure("redis -> discard", lambda cluster: read(cluster, True))
-        bench.ratio("the spout, to redis-cli", ours, theirs)
+        bench.duel("the spout", "redis-cli, XREADGROUP and XACK", read)

@@ -11,8 +11,8 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from harness import Json, Run
-from measure import Bench, Figures, all_acked
+from harness import Cluster, Json, Run
+from measure import Bench, Figures, all_acked, stopwatch
 from postgres import Postgres, running_postgres
 from workloads import pipeline
 
@@ -28,9 +28,12 @@ def orders(count: int) -> Iterator[str]:
         yield f"{number},customer-{dice.randrange(50_000)},{dice.randrange(100_000) / 100},{placed},{note}\n"
 
 
+def csv_into(source: Path, out: Json) -> Json:
+    return pipeline({"type": "file", "path": str(source), "format": "csv"}, out=out)
+
+
 def time_sink(bench: Bench, label: str, source: Path, count: int, out: Json, check: Callable[[Run], bool]) -> Figures:
-    topology = pipeline({"type": "file", "path": str(source), "format": "csv"}, out=out)
-    return bench.throughput(label, topology, count, "rows", check)
+    return bench.throughput(label, csv_into(source, out), count, "rows", check)
 
 
 def time_files(bench: Bench, source: Path, count: int) -> None:
@@ -40,30 +43,42 @@ def time_files(bench: Bench, source: Path, count: int) -> None:
     time_sink(bench, "stdout, jsonl", source, count, {"type": "stdout"}, lambda run: run.stdout.count("\n") == count)
 
 
-def time_sqlite(bench: Bench, source: Path, count: int) -> None:
-    def has_all(run: Run) -> bool:
-        command = ["sqlite3", "out.db", "SELECT count(*) FROM t"]
-        return int(subprocess.check_output(command, cwd=run.cluster.folder)) == count
+def beside(
+    bench: Bench, label: str, source: Path, count: int, out: Json, tool: list[str], rows: Callable[[Cluster], int]
+) -> None:
+    """`rows` counts what has arrived, and clears it away."""
 
-    ours = time_sink(bench, "sqlite", source, count, {"type": "sqlite", "path": "out.db", "table": "t"}, has_all)
-    command = ["sqlite3", "out.db", f".import --csv '{source}' t", "SELECT max(rowid) FROM t"]
-    theirs = bench.command("sqlite3 .import", command, count, "rows", lambda output: int(output) == count)
-    bench.ratio("sqlite against .import", ours, theirs)
+    def trial(cluster: Cluster, ours: bool) -> Figures:
+        with stopwatch(count, "rows") as figures:
+            if ours:
+                cluster.run(csv_into(source, out))
+            else:
+                subprocess.run(tool, cwd=cluster.folder, stdout=subprocess.DEVNULL, check=True)
+        assert rows(cluster) == count
+        return figures
+
+    bench.duel(label, Path(tool[0]).name, trial)
+
+
+def time_sqlite(bench: Bench, source: Path, count: int) -> None:
+    def rows(cluster: Cluster) -> int:
+        return int(subprocess.check_output(["sqlite3", "out.db", "SELECT count(*) FROM t"], cwd=cluster.folder))
+
+    out = {"type": "sqlite", "path": "out.db", "table": "t"}
+    beside(bench, "sqlite", source, count, out, ["sqlite3", "out.db", f".import --csv '{source}' t"], rows)
 
 
 def time_postgres(bench: Bench, source: Path, count: int, server: Postgres) -> None:
-    def had_all(_: object) -> bool:
+    def rows(_: object) -> int:
         found = server.count("t")
         server.execute("TRUNCATE t; CHECKPOINT")
-        return found == count
+        return found
 
     server.execute(f"CREATE TABLE t ({COLUMNS})")
     out = {"type": "postgres", "url": server.url, "table": "t"}
-    ours = time_sink(bench, "postgres", source, count, out, had_all)
-    theirs = bench.command("psql COPY", server.psql(f"\\copy t FROM '{source}' CSV HEADER"), count, "rows", had_all)
-    bench.ratio("postgres against COPY", ours, theirs)
+    beside(bench, "postgres", source, count, out, server.psql(f"\\copy t FROM '{source}' CSV HEADER"), rows)
     server.execute("ALTER TABLE t ADD PRIMARY KEY (id)")
-    time_sink(bench, "postgres, upsert", source, count, out | {"key": ["id"]}, had_all)
+    time_sink(bench, "postgres, upsert", source, count, out | {"key": ["id"]}, lambda run: rows(run) == count)
 
 
 class Receiver(socketserver.StreamRequestHandler):
@@ -102,18 +117,16 @@ def curl_script(source: Path, batch: int, url: str) -> Iterator[str]:
 
 
 def time_http(bench: Bench, count: int, batch: int) -> None:
-    def had_all(_: object) -> bool:
+    def rows(_: Cluster) -> int:
         found, Receiver.rows = Receiver.rows, 0
-        return found == count
+        return found
 
     source = bench.cached(f"orders-{count}.csv", lambda: orders(count))
     with running_receiver() as url, tempfile.NamedTemporaryFile("w") as script:
         script.writelines(curl_script(source, batch, url))
         script.flush()
         out = {"type": "http", "url": url, "format": "jsonl"} | ({"batch": batch} if batch > 1 else {})
-        ours = time_sink(bench, f"http, {batch} a request", source, count, out, had_all)
-        theirs = bench.command("curl, on one connection", ["curl", "-sS", "-K", script.name], count, "rows", had_all)
-    bench.ratio("http against curl", ours, theirs)
+        beside(bench, f"http, {batch} a request", source, count, out, ["curl", "-sS", "-K", script.name], rows)
 
 
 def run(bench: Bench) -> None:

@@ -161,6 +161,14 @@ class Bench:
             self.ratio(f"  {first} / {other}", medians[first], medians[other])
         return medians
 
+    def duel(self, workload: str, tool: str, trial: Callable[[Cluster, bool], Figures]) -> None:
+        """A race of stormlite and a tool, where one trial times either, and is told whether it is stormlite's turn."""
+
+        def entrant(bench: Bench, name: str) -> Figures:
+            return bench.measure(name, lambda cluster: trial(cluster, name != tool))
+
+        self.race(workload, {"stormlite": entrant, tool: entrant})
+
     def ratio(self, label: str, ours: Figures, theirs: Figures) -> None:
         """Compares the first figures of two measurements."""
         unit = next(iter(ours))
