@@ -126,7 +126,7 @@ bool Log::move_to(std::unique_ptr<Content>& other, const Sighting& file, bool sh
   content_ = std::move(other);
   saved_.id = file.id;
   saved_.packed = content_->is_packed();
-  saved_.finished = false;
+  saved_.finished = saved_.foreign = false;
   saved_.seen = file;
   looked_ = true;
   unread_ = !saved_.refused;

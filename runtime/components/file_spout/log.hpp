@@ -31,7 +31,8 @@ struct SavedLog {
   int64_t known_since = 0;  // on the clock of files
   bool packed = false;
   bool rotated = false;
-  bool refused = false;   // it is a dead letter for its format, or may be another program's
+  bool refused = false;   // it is not in the spout's format, and was made a dead letter
+  bool foreign = false;   // its file is taken for another program's, and is not read
   bool finished = false;  // it was read to its very end, as last seen
   Sighting seen;
 };
@@ -81,7 +82,7 @@ class Log final : private Source {
   void close_reader();
   void give_up(SpoutOutput& out);
   bool is_quiet_for(Duration time) const { return reading_.context.now() - changed_at_ >= time; }
-  bool is_done() const { return saved_.finished || saved_.refused; }
+  bool is_done() const { return saved_.finished || saved_.refused || saved_.foreign; }
   bool is_complete() const;
   std::string name() const { return reading_.name_of(saved_.path); }
 

@@ -97,7 +97,8 @@ std::vector<SavedLog> LogSet::logs_not_to_be_read() const {
     if (!found || (!from_end && is_copy_of_live_file(file, *found, reading_.heartbeat))) continue;
     SavedLog& log = passed.emplace_back(std::move(found->log));
     log.finished = file.rotated || log.packed;
-    log.refused = may_be_neighbour(file);
+    // A header alone may yet be the start of a rotation.
+    log.foreign = may_be_neighbour(file) && log.marks.head.find('\n') < file.size - 1;
     log.seen = file;
     if (log.packed) continue;
     Text text(*found->content, reading_.encoding, reading_.heartbeat);
@@ -232,10 +233,10 @@ bool LogSet::take_in(const Sighting& file) {
   if (is_copy) return false;
   if (head.front() == '\0' && reading_.encoding.empty())
     found->log.cursor.offset = leading_zeros(*found->content, reading_.heartbeat);
-  found->log.refused = is_neighbour(file, head);
-  if (found->log.refused)
+  found->log.foreign = is_neighbour(file, head);
+  if (found->log.foreign)
     reading_.context.report(
-        "notice", fmt::format(R"({} is not read, as it came without a rotation of {}; to read it, give "path" a glob)",
+        "notice", fmt::format(R"({} is not read, as it seems to be no rotation of {}; to read it, give "path" a glob)",
                               reading_.name_of(file.path), reading_.name_of(family_of(file.path))));
   found->log.partition = next_partition_++;
   Log& log = logs.emplace_back(reading_, std::move(found->log));
@@ -245,7 +246,8 @@ bool LogSet::take_in(const Sighting& file) {
 }
 
 bool LogSet::is_neighbour(const Sighting& file, std::string_view head) {
-  return may_be_neighbour(file) && std::ranges::any_of(logs, [&](Log& log) {
+  if (!may_be_neighbour(file)) return false;
+  return file.has_rotations || std::ranges::any_of(logs, [&](Log& log) {
            if (log.path() != family_of(file.path) || log.known_since() >= file.id.born || log.marks().start_like(head))
              return false;
            log.verify();

@@ -36,7 +36,7 @@ class LogSet {
   void report_unknown_rotations(std::map<FileId, Sighting> strays) const;
   // Returns false if the file is to be left alone for now.
   bool take_in(const Sighting& file);
-  // Whether it is named like a rotation, but one log has been the live file since before it was made.
+  // Whether it is named like a rotation, but has rotations itself, or is newer than the last one can be.
   bool is_neighbour(const Sighting& file, std::string_view head);
   // Whether the file is a copy that a log may be about to move to.
   bool awaits_original(const Sighting& file, Content& content, std::string_view head);

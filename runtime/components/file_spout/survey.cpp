@@ -95,8 +95,8 @@ std::vector<Sighting> survey(const std::string& glob) {
     if (auto file = Sighting::of(path)) {
       file->wanted = wanted;
       file->rotated = family != path && (!wanted || names.contains(family));
-      // Beside worker.1.log.1, worker.1.log is no rotation of worker.log.
-      if (!may_be_neighbour(*file) || !have_rotations.contains(path)) files.push_back(std::move(*file));
+      file->has_rotations = have_rotations.contains(path);
+      files.push_back(std::move(*file));
     }
   }
   // The clock of files is coarse, so ties are common: app.log.2 is older than app.log.1, and both than app.log.

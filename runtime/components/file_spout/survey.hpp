@@ -31,6 +31,7 @@ struct Sighting {
   bool deleted = false;
   bool wanted = false;   // the glob itself matches it
   bool rotated = false;  // its name has a rotation's suffix, and nobody means to write to it under that name
+  bool has_rotations = false;
 };
 
 // "app.log" for app.log itself, app.log.1, app.log.2.gz and app.log-20240131.

@@ -195,7 +195,7 @@ TEST_CASE("a live file whose name has a number before its extension keeps its ow
 TEST_CASE("the logs of other workers are not taken for rotations") {
   Followed log("worker.log");
   log.write("worker.log", "one\n");
-  log.write("worker.1.log", "there from the start\n");
+  log.write("worker.1.log", "there from\nthe start\n");
   log.settle();
   log.append("worker.1.log", "and growing\n");
   std::this_thread::sleep_for(20ms);  // the clock of files is coarse
@@ -209,6 +209,21 @@ TEST_CASE("the logs of other workers are not taken for rotations") {
     log.write(name, name + " anew\n");
   }
   CHECK(log.settle() == Texts{"one", "worker.log anew"});
+}
+
+TEST_CASE("a rotation that starts like an old one is not passed over with it") {
+  const bool in_place = GENERATE(false, true);
+  const std::string banner = in_place ? "banner\n" : "long\nbanner\n";
+  Followed log;
+  log.write("app.1.log", banner);
+  log.write("app.log", "");
+  log.settle();
+  log.checkpoint();
+  log.crash();
+  log.append(in_place ? "app.1.log" : "app.log", in_place ? "one\n" : banner + "one\n");
+  if (!in_place) log.move("app.log", "app.1.log");
+  log.write("app.log", "two\n");
+  CHECK(log.settle() == Texts{"one", "two"});
 }
 
 TEST_CASE("a file that was empty when last seen is followed to a numbered name") {
