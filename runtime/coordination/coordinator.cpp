@@ -69,8 +69,9 @@ void Coordinator::on_report(WorkerId id, Report report) {
                                   [&](report::Settled& settled) { worker.settled = settled.checkpoint; },
                                   [&](report::LinkLost& lost) { on_link_lost(id, lost); },
                                   [&](report::WantsStop& wish) {
-                                    // Like any filter whose reader has gone, it has no rest to resume.
-                                    if (progress_.finite()) cluster_.mark_finished();
+                                    // Like any filter whose reader has gone, it has no rest to resume. But Ctrl-C
+                                    // ends the reader too, and is a stop.
+                                    if (progress_.finite() && drain_until_ == never) cluster_.mark_finished();
                                     conclude(Outcome::stopped, wish.why);
                                   },
                                   [](auto& /*for the viewers*/) {}}(other);
@@ -249,7 +250,10 @@ void Coordinator::conclude(Outcome outcome, const std::string& why) {
   event(outcome == Outcome::failed ? "failed" : outcome == Outcome::stopped ? "stopped" : "finished", "", why);
   for (const WorkerId worker : layout_.workers()) {
     const bool listens = at(worker).state == State::up || at(worker).state == State::halted;
-    listens&& outcome != Outcome::failed ? cluster_.tell(worker, command::Exit{}) : kill(worker);
+    if (listens && outcome != Outcome::failed)
+      cluster_.tell(worker, command::Exit{});
+    else
+      kill(worker);
   }
 }
 
