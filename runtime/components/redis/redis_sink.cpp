@@ -50,10 +50,9 @@ class RedisSink final : public Destination {
       if (!connection_) connection_.emplace(server_);
       const std::string last = watch(marker);
       if (const auto previous = batch.previous(); previous && last < stamp_of(*previous) && !deleted_marker_)
-        notice_ = fmt::format(
-            "Redis has forgotten entries that it had accepted for {}, as after a crash without "
-            "\"appendfsync always\"; they cannot be sent again",
-            stream_);
+        notice_ = fmt::format(R"(Redis {} forgotten entries of {}, as after a crash without "appendfsync always"{})",
+                              last.empty() ? "may have" : "has", stream_,
+                              last.empty() ? "; or the stream is a new one, or its marker key was evicted" : "");
       if (last < stamp) await_commit(marker, send_transaction(rows, marker, stamp));
       deleted_marker_ = false;
     } catch (const Error& error) {
