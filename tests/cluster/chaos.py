@@ -8,6 +8,7 @@ In each, a bolt fails 1% of its tuples after it has emitted them.
 import argparse
 import contextlib
 import math
+import os
 import random
 import shutil
 import tempfile
@@ -94,12 +95,14 @@ def strike(run: Run, status: Json, victim: str, dice: random.Random) -> bool:
         if victim in ("supervisor", "everything"):
             run.kill_supervisor(workers_too=victim == "everything")
             return True
-        # The kernel's list, unlike the status, has the workers that are only just starting.
-        workers = [child for child in supervisor.children() if child.status() != psutil.STATUS_ZOMBIE]
+        # The kernel's list, unlike the status, has the workers that are only just starting. Each leads a session, which
+        # the leak checker of a sanitizer's build does not.
+        children = [child for child in supervisor.children() if child.status() != psutil.STATUS_ZOMBIE]
+        workers = [child for child in children if os.getsid(child.pid) == child.pid]
         for worker in dice.sample(workers, min(len(workers), 1 if victim == "worker" else 2)):
             worker.kill()
         return bool(workers)
-    except psutil.NoSuchProcess:
+    except (psutil.NoSuchProcess, ProcessLookupError):
         return False
 
 
