@@ -58,7 +58,7 @@ void print_notices(const Status& status) {
   LineLogReader(RunFolder(status.name).events_file()).read([&](const LogLine& event) {
     if (event.time < status.started_at) return;
     if (kinds.contains(event.kind) && count++ < most_shown)
-      print_lines({{{event.task + ": " + event.text, Style::warning}}}, stderr);
+      print_lines({{{event.task.empty() ? event.text : event.task + ": " + event.text, Style::warning}}}, stderr);
   });
   if (count > most_shown)
     print_note(fmt::format("`stormlite events {}` has {} more.", status.name, count - most_shown));

@@ -77,6 +77,9 @@ class Examination {
       return {Weight::limit, fmt::format("the worker that {} tasks share is the bottleneck; {}",
                                          layout_.tasks_of(busiest.worker).size(), the_busiest(busiest))};
 
+    for (const TaskPlan* task : fed)
+      if (const std::optional<Finding> finding = slow_destination(*task)) return *finding;
+
     // Tasks that are short of cores fill the usual window too, and a wider one would not help them.
     double in_all = 0;
     for (const TaskPlan* task : fed) in_all += busy(*task);
@@ -102,10 +105,17 @@ class Examination {
   std::optional<Finding> undecided() const {
     for (const TaskPlan& task : layout_.tasks())
       if (task.is_source() && *board_[task.id].source.pending > 0) return stuck_message(task);
+    for (const TaskPlan& task : layout_.tasks())
+      if (std::optional<Finding> finding = slow_destination(task)) return finding;
     return std::nullopt;
   }
 
  private:
+  std::optional<Finding> slow_destination(const TaskPlan& sink) const {
+    if (rates_.of(sink.id).unpublished_for < long_wait) return std::nullopt;
+    return Finding{Weight::limit, sink.name + " is waiting for its destination to take its output", sink.component};
+  }
+
   Holdup holdup_of(const TaskPlan& spout) const { return rates_.of(spout.id).holdup; }
   double busy(const TaskPlan& task) const { return rates_.of(task.id).busy; }
   static std::string in_seconds(Duration time) {

@@ -43,6 +43,9 @@ void Rates::glance(Instant now) {
     const uint64_t first = *board.source.first_undecided;
     const bool is_stuck = std::exchange(seen.first_undecided, first) == first && *board.source.pending > 0;
     seen.undecided_for = is_stuck ? seen.undecided_for + span : Duration();
+    const CheckpointId oldest = *board.oldest_unpublished;
+    const bool is_unpublished = std::exchange(seen.oldest_unpublished, oldest) == oldest && oldest != CheckpointId{};
+    seen.unpublished_for = is_unpublished ? seen.unpublished_for + span : Duration();
   }
 }
 
@@ -72,7 +75,8 @@ bool Rates::sample(Instant now) {
              .busy = std::clamp((after.busy() - before.busy()) / span, 0.0, 1.0),
              .blocked_by = seen.blocked - before.seen.blocked > span / 2 ? seen.blocker : TaskId{},
              .holdup = static_cast<Holdup>(std::ranges::max_element(holdups) - holdups.begin()),
-             .undecided_for = seen.undecided_for};
+             .undecided_for = seen.undecided_for,
+             .unpublished_for = seen.unpublished_for};
     for (size_t bucket = 0; bucket < Histogram::buckets; ++bucket) {
       after.latency[bucket] = board.latency.count(bucket);
       rates.latency[bucket] = after.latency[bucket] - before.latency[bucket];

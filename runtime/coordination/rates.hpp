@@ -17,6 +17,7 @@ class Rates {
     TaskId blocked_by{};           // if it waited for a receiver most of the time
     Holdup holdup = Holdup::none;  // a source's commonest
     Duration undecided_for{};      // how long a source's oldest undecided message has been the oldest
+    Duration unpublished_for{};    // the same of a sink's oldest committed output
     Histogram::Counts latency{};
   };
 
@@ -45,6 +46,8 @@ class Rates {
     Duration in_call{};  // that call
     uint64_t first_undecided = 0;
     Duration undecided_for{};
+    CheckpointId oldest_unpublished{};
+    Duration unpublished_for{};
   };
 
   struct Totals {

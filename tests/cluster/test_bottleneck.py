@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from harness import Run
 from python_code import python
 from test_http_sink import endpoint  # noqa: F401
 from workloads import pipeline, sequence
@@ -29,6 +30,11 @@ def settles_on(run, sentence, blamed=()):
         return status["uptime"] > last_other + 1.5
 
     return run.until(has_settled, sentence)
+
+
+def test_output_that_nobody_reads_is_named(cluster):
+    cluster.start("run", pipeline(sequence(100_000), out={"type": "stdout"})).stdout.readline()
+    settles_on(Run(cluster), "out:0 is waiting for its destination to take its output", ["out"])
 
 
 def test_a_slow_python_bolt_in_the_middle_is_named_and_counts_as_busy(cluster):

@@ -4,10 +4,11 @@ import csv
 import io
 import json
 import resource
+import signal
 
 import pytest
 
-from harness import json_lines, wait_until
+from harness import Run, json_lines, wait_until
 from records import from_rows
 from workloads import pipeline, sequence
 
@@ -178,6 +179,29 @@ def test_it_ends_when_its_reader_does(cluster):
     process.stdout.close()
     assert process.wait(cluster.patience) == 0
     cluster.wait_for_no_processes()
+
+
+def test_ctrl_c_is_a_stop_though_it_ends_the_reader_too(cluster):
+    topology = numbers_to_file(3000, rate=2000)
+    topology["bolts"]["screen"] = {"type": "stdout", "inputs": ["source"]}
+    topology["bolts"]["slow"] = {"type": "fault", "inputs": ["source"], "delay": "1ms"}  # so that it has to drain
+    process = cluster.start("run", topology)
+    process.stdout.readline()
+    Run(cluster).until(lambda status: status["messages"]["pending"] > 200)
+    process.send_signal(signal.SIGINT)
+    Run(cluster).until_event("draining")
+    process.stdout.close()
+    assert process.wait(cluster.patience) == 4
+    assert "resum" in cluster.run(topology).stderr
+    assert_counts_up(cluster.rows("out"))
+
+
+def test_a_stalled_reader_is_named_and_bounds_the_spool(cluster):
+    cluster.write("in", ("x" * 1000 + "\n") * 30_000 + ("y" * 8_000_000 + "\n") * 45)
+    process = cluster.start("run", pipeline({"type": "file", "path": "in"}, out={"type": "stdout", "format": "lines"}))
+    process.stdout.read(25_000_000)
+    Run(cluster).until(lambda status: status["bottleneck_components"] == ["out"] and status["uptime"] > 3)
+    assert sum(path.stat().st_size for path in cluster.home.rglob("*.segment")) < 320 << 20
 
 
 def test_stdout_repeats_nothing_after_a_stop_and_loses_nothing_to_a_kill(cluster):

@@ -131,6 +131,7 @@ class PublishingSink final : public CommittingBolt {
     const Segment& segment = state_.segments.emplace_back(Segment{.writer = task_.index,
                                                                   .checkpoint = checkpoint,
                                                                   .batches = std::exchange(open_batches_, 0),
+                                                                  .bytes = open_file_->size(),
                                                                   .previous = state_.last_spooled});
     state_.last_spooled = BatchId{segment.writer, checkpoint, segment.batches - 1};
     rename(open_file_->path(), SegmentFiles(task_.data_folder, segment).rows);
@@ -163,8 +164,7 @@ class PublishingSink final : public CommittingBolt {
       }
     }
     if (news.pace)
-      spool_room_ = std::clamp<size_t>(spooled_work / std::max(*news.pace, Duration(1)), fewest_spooled_batches,
-                                       most_spooled_bytes / traits_.batch_bytes);
+      spool_room_ = std::max<size_t>(spooled_work / std::max(*news.pace, Duration(1)), fewest_spooled_batches);
     for (const std::string& notice : news.notices) context_.report("notice", notice);
     if (outage_.empty() != news.obstacle.empty())
       context_.report(outage_.empty() ? "outage" : "outage_over", outage_.empty() ? news.obstacle : "publishing again");
@@ -191,7 +191,9 @@ class PublishingSink final : public CommittingBolt {
   }
 
   void regulate(CommitOutput& out) {
-    const bool accepting = outage_.empty() && uncommitted_ + publishing_ < spool_room_;
+    uint64_t bytes = open_file_ ? open_file_->size() : 0;
+    for (const Segment& segment : state_.segments) bytes += segment.bytes;
+    const bool accepting = outage_.empty() && uncommitted_ + publishing_ < spool_room_ && bytes < most_spooled_bytes;
     if (accepting != accepting_) out.set_accepting(accepting_ = accepting);
     // An early checkpoint helps only if the destination is about to run out of work.
     const bool starving = (batch_.rows() > 0 || open_batches_ > 0) && outage_.empty() &&

@@ -17,6 +17,7 @@ struct Segment {
   size_t writer = 0;
   CheckpointId checkpoint{};
   size_t batches = 0;
+  uint64_t bytes = 0;
   size_t reported = 0;  // this many are published, and their rejected rows are dead letters
   std::optional<BatchId> previous;
   bool inherited = false;  // from before a change of parallelism
