@@ -6,8 +6,7 @@ import logging
 import socket
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +97,13 @@ class Kafka:
         wait_until(is_listening, "Kafka to start", 3 * PATIENCE)
         self.admin = AdminClient(self._client())
         wait_until(lambda: self.admin.list_topics(timeout=PATIENCE).brokers, "the broker to register")
+        wait_until(self._knows_its_groups, "the group coordinator to load")
+
+    def _knows_its_groups(self) -> bool:
+        """Asked through a consumer, because librdkafka's admin client crashes if it asks too early."""
+        with self._reader() as reader, contextlib.suppress(KafkaException):
+            return not reader.committed([TopicPartition("__consumer_offsets", 0)], PATIENCE)[0].error
+        return False
 
     def stop(self) -> None:
         """As in a crash."""
@@ -164,32 +170,13 @@ class Kafka:
 
     def committed(self, group: str) -> dict[int, int]:
         """The group's offsets, by partition."""
-        request = [ConsumerGroupTopicPartitions(group)]
-        answer = ask_coordinator(lambda: self.admin.list_consumer_group_offsets(request)[group])
+        answer = self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])[group].result(PATIENCE)
         return {each.partition: each.offset for each in answer.topic_partitions}
 
     def shares(self, group: str) -> list[int]:
         """How many partitions each of the group's members has, in ascending order."""
-        members = ask_coordinator(lambda: self.admin.describe_consumer_groups([group])[group]).members
+        members = self.admin.describe_consumer_groups([group])[group].result(PATIENCE).members
         return sorted(len(member.assignment.topic_partitions) for member in members)
-
-
-def ask_coordinator(question: Callable[[], Future[Any]]) -> Any:
-    """A broker serves before it has loaded its groups, and meanwhile tells clients to ask again."""
-
-    def answer() -> Any:
-        try:
-            return question().result(PATIENCE)
-        except KafkaException as refusal:
-            if refusal.args[0].name() in (
-                "COORDINATOR_LOAD_IN_PROGRESS",
-                "COORDINATOR_NOT_AVAILABLE",
-                "NOT_COORDINATOR",
-            ):
-                return None
-            raise
-
-    return wait_until(answer, "the group's coordinator")
 
 
 @contextlib.contextmanager
