@@ -12,6 +12,11 @@ def to_file(spout: Json, name: str = "test", settings: Json | None = None, **bol
     return pipeline(spout, {"checkpoint_interval": "100ms"} | (settings or {}), **bolts, out=sink) | {"name": name}
 
 
+def at_full_speed(topology: Json) -> Json:
+    """For the rest of an input that was read slowly, so as to outlast the kills."""
+    return topology | {"spouts": {"source": topology["spouts"]["source"] | {"rate": None}}}
+
+
 def until_rows(run: Run, count: int) -> list[Json]:
     wait_until(lambda: run.cluster.read(f"{run.name}.jsonl").count("\n") >= count, f"{count} rows")
     return run.cluster.rows(f"{run.name}.jsonl")

@@ -187,8 +187,9 @@ def run_through_faults(cluster, dice):
             run.until_more_acked(100)
             run.kill(task)
         assert run.stop()["state"] == "stopped"
+    acked = run.messages()["acked"]
     run = cluster.submit(topology(1, rate=1000))
-    run.until_more_acked(500)
+    run.until_acked(acked + 500)
     cluster.cli("kill-worker", "test", "sliding:0", expect=None)
     assert run.wait()["messages"]["replayed"] > 0
 

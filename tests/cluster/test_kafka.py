@@ -10,6 +10,7 @@ from harness import PATIENCE, send_signal, wait_until
 from kafka_server import PASSWORD, USER, running_kafka
 from queues import (
     assert_kept_nowhere,
+    at_full_speed,
     check_lag_while_paused,
     kill_in_turn,
     numbers,
@@ -142,7 +143,7 @@ def test_lag_shows_while_paused(cluster, kafka):
 def test_kafka_to_postgres_gives_every_row_once(cluster, kafka, postgres):
     topic = filled_topic(kafka, 20_000)
     topology = pipeline(
-        spout(kafka, topic, rate=3000, parallelism=2),
+        spout(kafka, topic, rate=500, parallelism=2),
         {"checkpoint_interval": "100ms"},
         flaky={"type": "fault", "fail_rate": 0.01},
         out={"type": "postgres", "url": postgres.url, "table": "copy"},
@@ -155,7 +156,7 @@ def test_kafka_to_postgres_gives_every_row_once(cluster, kafka, postgres):
     postgres.start()
     # The group is ahead of nothing that the table lacks, so losing this machine now would lose no row.
     assert sum(kafka.committed(topic).values()) <= postgres.count("copy")
-    cluster.submit(topology)
+    cluster.submit(at_full_speed(topology))
     until_all_committed(kafka, topic)
     assert sorted(postgres.query("SELECT n FROM copy")) == [(n,) for n in range(20_000)]
 
@@ -332,10 +333,10 @@ def test_the_sink_waits_for_its_topic(cluster, kafka):
 
 def test_the_sink_loses_nothing_to_kills(cluster, kafka):
     topic = kafka.new_topic()
-    run = cluster.submit(pipeline(sequence(10_000, rate=4000), {"checkpoint_interval": "50ms"}, out=sink(kafka, topic)))
+    run = cluster.submit(pipeline(sequence(rate=4000), {"checkpoint_interval": "50ms"}, out=sink(kafka, topic)))
     kill_in_turn(run, "out:0", "source:0", "out:0")
-    run.wait()
-    assert list(dict.fromkeys(written(kafka, topic))) == list(range(10_000))
+    sent = run.stop()["messages"]["acked"]
+    assert list(dict.fromkeys(written(kafka, topic))) == list(range(sent))
 
 
 def test_tls_and_sasl_are_passed_through_and_the_password_is_kept_nowhere(cluster, kafka):

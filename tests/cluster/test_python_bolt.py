@@ -336,14 +336,15 @@ def test_retry_waits_and_costs_no_attempt(cluster):
 
 
 def test_the_interpreter_dies_with_its_worker(cluster):
-    run = cluster.submit(numbers_to_file(sequence(3_000, rate=2_000), py=python(cluster, "def f(row): return row")))
+    run = cluster.submit(numbers_to_file(sequence(rate=2_000), py=python(cluster, "def f(row): return row")))
     run.until_acked(100)
     worker = run.pid_of("py:0")
     (child,) = [each for each in cluster.processes() if each.ppid() == worker]
     run.kill("py:0")
     wait_until(lambda: child not in cluster.processes(), "the old interpreter to end")
-    run.wait()
-    assert numbers_written(cluster) == list(range(3_000))
+    run.until_more_acked(100)
+    acked = run.stop()["messages"]["acked"]
+    assert numbers_written(cluster) == list(range(acked))
 
 
 @pytest.mark.parametrize("settings", [{"ackers": 0}, {"workers": 1}], ids=str)

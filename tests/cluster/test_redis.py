@@ -3,9 +3,10 @@ import signal
 
 import pytest
 
-from harness import SANITIZED, send_signal, wait_until
+from harness import send_signal, wait_until
 from queues import (
     assert_kept_nowhere,
+    at_full_speed,
     check_lag_while_paused,
     kill_in_turn,
     numbers,
@@ -81,12 +82,11 @@ def test_start_at_the_end(cluster, redis):
 @pytest.mark.parametrize("tasks", [1, 2])
 def test_kills_neither_lose_nor_repeat(cluster, redis, tasks):
     fill(redis, 0, 20_000)
-    rate = 1000 if SANITIZED else 4000  # the input must outlast the kills
-    topology = to_file(spout(redis, rate=rate, parallelism=tasks), flaky={"type": "fault", "fail_rate": 0.01})
+    topology = to_file(spout(redis, rate=500, parallelism=tasks), flaky={"type": "fault", "fail_rate": 0.01})
     run = cluster.submit(topology)
     kill_in_turn(run, "source:0", "flaky:0", "out:0", "acker:0", f"source:{tasks - 1}")
     run.kill_supervisor(workers_too=True)
-    cluster.submit(topology)
+    cluster.submit(at_full_speed(topology))
     until_all_acknowledged(redis)
     assert (numbers(cluster) if tasks == 1 else sorted(numbers(cluster))) == list(range(20_000))
 
@@ -215,14 +215,16 @@ def test_the_sink_trims(cluster, redis):
 
 
 def test_the_sink_is_exact_across_kills_and_a_restart_of_the_server(cluster, redis):
-    run = cluster.submit(pipeline(sequence(20_000, rate=5000), {"checkpoint_interval": "50ms"}, out=sink(redis)))
+    run = cluster.submit(pipeline(sequence(rate=5000), {"checkpoint_interval": "50ms"}, out=sink(redis)))
     kill_in_turn(run, "out:0", "source:0", "out:0")
     redis.stop()
     until_obstacle(run, "out", "waiting for Redis")
     run.kill("out:0")
     redis.start()
-    run.wait()
-    assert written(redis) == list(range(20_000))
+    goal = redis.client.xlen("out") + 5000
+    wait_until(lambda: redis.client.xlen("out") > goal, "the sink to go on")
+    sent = run.stop()["messages"]["acked"]
+    assert written(redis) == list(range(sent))
     assert not run.events("notice")
 
 

@@ -6,7 +6,7 @@ from urllib.parse import urljoin, urlsplit
 
 import psutil
 
-from harness import wait_until
+from harness import SANITIZED, wait_until
 from web import fetch, numbers_through, open_response, serve
 
 
@@ -79,4 +79,5 @@ def test_stuck_viewers_hold_up_neither_the_topology_nor_other_viewers(cluster):
         ui.send_signal(signal.SIGSTOP)
         assert run.until_more_acked(5000)["messages"]["timed_out"] == 0
         ui.send_signal(signal.SIGCONT)
-    wait_until(lambda: psutil.Process(ui.pid).num_threads() == 1, "the viewers' threads to end")
+    usual = 2 if SANITIZED else 1  # TSan has a thread of its own
+    wait_until(lambda: psutil.Process(ui.pid).num_threads() <= usual, "the viewers' threads to end")
