@@ -6,11 +6,13 @@ import socket
 import subprocess
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from bench_json import requests, web_log
 from harness import Cluster, Json, free_port, wait_until
-from measure import Bench, Figures, all_acked, stopwatch
+from measure import Bench, Entrant, Figures, all_acked, stopwatch
 from workloads import pipeline
 
 
@@ -37,14 +39,17 @@ def table(bench: Bench, count: int, quote: str) -> Path:
     return bench.cached(f"requests-{count}{'-quoted' if quote else ''}.csv", rows)
 
 
+def beside_tool(bench: Bench, workload: str, path: Path, count: int, tool: str, script: str, **options: Any) -> None:
+    ours = partial(time_file, path=path, count=count, **options)
+    bench.race(workload, {"stormlite": ours, tool: partial(time_tool, script=script, path=path, count=count)})
+
+
 def files(bench: Bench, text: Path, lines: int) -> None:
-    ours = time_file(bench, "file: lines", text, lines)
-    bench.ratio("file / mawk", ours, time_tool(bench, "mawk", "mawk 'END { print NR }' \"$0\"", text, lines))
+    beside_tool(bench, "lines", text, lines, "mawk", "mawk 'END { print NR }' \"$0\"")
     packed = text.with_suffix(".gz")
     if not packed.exists():
         packed.write_bytes(subprocess.check_output(["gzip", "-1", "--stdout", text]))
-    ours = time_file(bench, "file: gzip", packed, lines)
-    bench.ratio("gzip / zcat", ours, time_tool(bench, "zcat", 'zcat "$0" | wc -l', packed, lines))
+    beside_tool(bench, "gzip", packed, lines, "zcat", 'zcat "$0" | wc -l')
 
     log, count, _ = web_log(bench)
     for tasks in (1, 2):
@@ -55,9 +60,8 @@ def files(bench: Bench, text: Path, lines: int) -> None:
     for label, quote in (("CSV", ""), ("CSV with quotes", '"')):
         path = table(bench, count, quote)
         time_file(bench, f"file: {label}, parallelism 2", path, count, format="csv", parallelism=2)
-        ours = time_file(bench, f"file: {label}", path, count, format="csv")
         script = "sqlite3 :memory: \".import --csv '$0' t\" 'select count(*) from t'"
-        bench.ratio(f"{label} / sqlite3", ours, time_tool(bench, "sqlite3 .import into memory", script, path, count))
+        beside_tool(bench, label, path, count, "sqlite3, into memory", script, format="csv")
 
 
 def standard_input(bench: Bench, text: Path, lines: int) -> None:
@@ -67,8 +71,8 @@ def standard_input(bench: Bench, text: Path, lines: int) -> None:
         assert all_acked(lines)(run)
         return figures
 
-    ours = bench.measure("stdin", trial)
-    bench.ratio("stdin / tee", ours, time_tool(bench, "tee to a file", 'cat "$0" | tee kept | wc -l', text, lines))
+    tee = partial(time_tool, script='cat "$0" | tee kept | wc -l', path=text, count=lines)
+    bench.race("stdin", {"stormlite": partial(Bench.measure, trial=trial), "tee to a file": tee})
 
 
 def time_listener(bench: Bench, label: str, kind: str, count: int, send: Callable[[int], None]) -> Figures:
@@ -136,17 +140,21 @@ def over_tcp(bench: Bench, text: Path, lines: int) -> None:
         assert (cluster.folder / "kept").stat().st_size == text.stat().st_size
         return {"records/s": figures["records/s"]}
 
-    ours = time_listener(bench, "tcp, until synced and acked", "tcp", lines, stream)
-    bench.ratio("tcp / cat", ours, bench.measure("cat from the socket to a file, and sync", into_cat))
-    bench.ratio("tcp / disk", ours, time_synced_writes(bench, "one write and sync", text.read_bytes(), lines, 1))
+    entrants: dict[str, Entrant] = {
+        "stormlite": partial(time_listener, kind="tcp", count=lines, send=stream),
+        "cat to a file": partial(Bench.measure, trial=into_cat),
+    }
+    bench.race("tcp, until synced", entrants)
 
 
 def over_http(bench: Bench, batch: int, connections: int, posts: int) -> None:
     body = (b"x" * 99 + b"\n") * batch
-    label = f"http: {batch} a POST, {connections} connections"
-    ours = time_listener(bench, label, "http", batch * posts, lambda port: post_all(port, body, posts, connections))
-    disk = time_synced_writes(bench, "a write and sync for each", body, batch, min(posts, 1000))
-    bench.ratio("http / disk", ours, disk)
+    send = partial(post_all, body=body, posts=posts, connections=connections)
+    entrants: dict[str, Entrant] = {
+        "stormlite": partial(time_listener, kind="http", count=batch * posts, send=send),
+        "write and sync": partial(time_synced_writes, data=body, records=batch, times=min(posts, 1000)),
+    }
+    bench.race(f"http, {batch} a POST, {connections} at once", entrants)
 
 
 def run(bench: Bench) -> None:
