@@ -69,9 +69,7 @@ void Coordinator::on_report(WorkerId id, Report report) {
                                   [&](report::Settled& settled) { worker.settled = settled.checkpoint; },
                                   [&](report::LinkLost& lost) { on_link_lost(id, lost); },
                                   [&](report::WantsStop& wish) {
-                                    // Like any filter whose reader has gone, it has no rest to resume. But Ctrl-C
-                                    // ends the reader too, and is a stop.
-                                    if (progress_.finite() && drain_until_ == never) cluster_.mark_finished();
+                                    lost_its_reader_ = true;
                                     conclude(Outcome::stopped, wish.why);
                                   },
                                   [](auto& /*for the viewers*/) {}}(other);
@@ -81,10 +79,15 @@ void Coordinator::on_report(WorkerId id, Report report) {
 
 void Coordinator::on_death(WorkerId worker, const Death& death) {
   or_fail([&] { recover(worker, death); });
+  // Like any filter whose reader has gone, it has no rest to resume. But Ctrl-C ends the reader too, and is a stop,
+  // whichever of the two is heard of first.
+  if (is_over() && lost_its_reader_ && !asked_to_stop_ && progress_.finite())
+    or_fail([&] { cluster_.mark_finished(); });
 }
 
 void Coordinator::stop(bool drain) {
   const Instant now = cluster_.now();
+  asked_to_stop_ = true;
   if (phase_ == Phase::exiting) {
     // It waits no longer for a component that is slow to close.
     if (!drain) exit_by_ = std::min(exit_by_, now - layout_.settings().hang_timeout);

@@ -120,6 +120,8 @@ class Coordinator {
   std::string last_death_;
 
   bool paused_ = false;
+  bool asked_to_stop_ = false;
+  bool lost_its_reader_ = false;
   Instant drain_until_ = never;  // set by a stop
   Instant exit_by_ = never;
   std::map<TaskId, bool> ended_;  // true if the task finished, false if it stopped

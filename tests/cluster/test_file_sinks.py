@@ -182,18 +182,18 @@ def test_it_ends_when_its_reader_does(cluster):
 
 
 def test_ctrl_c_is_a_stop_though_it_ends_the_reader_too(cluster):
-    topology = numbers_to_file(3000, rate=2000)
-    topology["bolts"]["screen"] = {"type": "stdout", "inputs": ["source"]}
-    topology["bolts"]["slow"] = {"type": "fault", "inputs": ["source"], "delay": "1ms"}  # so that it has to drain
-    process = cluster.start("run", topology)
+    def topology(delay):
+        slow = {"type": "fault", "delay": delay}  # so that it is still draining when the reader goes
+        screen = {"type": "stdout", "inputs": ["slow"]}
+        return pipeline(sequence(100_000), slow=slow, out={"type": "file", "path": "out"}, screen=screen)
+
+    process = cluster.start("run", topology("1ms"))
     process.stdout.readline()
-    Run(cluster).until(lambda status: status["messages"]["pending"] > 200)
     process.send_signal(signal.SIGINT)
-    Run(cluster).until_event("draining")
     process.stdout.close()
     assert process.wait(cluster.patience) == 4
-    assert "resum" in cluster.run(topology).stderr
-    assert_counts_up(cluster.rows("out"))
+    assert "resum" in cluster.run(topology(None)).stderr
+    assert [row["n"] for row in cluster.rows("out")] == list(range(100_000))
 
 
 def test_a_stalled_reader_is_named_and_bounds_the_spool(cluster):
