@@ -63,9 +63,13 @@ std::optional<size_t> take_heading(const StateTableBase& table, Reader& chunk) {
 }
 
 size_t last_size(const StateTableBase& table, const SavedTask& task) {
+  size_t bytes = 0;
+  for (const std::string& chunk : task.chunks) bytes += chunk.size();
   for (auto chunk = task.chunks.rbegin(); chunk != task.chunks.rend(); ++chunk) {
     Reader reader(*chunk);
-    if (const std::optional<size_t> size = take_heading(table, reader)) return *size;
+    const std::optional<size_t> size = take_heading(table, reader);
+    if (size > bytes) throw_malformed("a checkpoint counts more keys than it can hold");
+    if (size) return *size;
   }
   return 0;
 }

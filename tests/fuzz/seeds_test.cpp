@@ -51,6 +51,15 @@ TEST_CASE("a checkpoint with numbers far from its messages is refused") {
   }
 }
 
+TEST_CASE("no room is made for keys that a checkpoint only claims") {
+  const Target& checkpoint = target_named("checkpoint");
+  auto saved = unpacked<decltype(command::Begin::saved)>(checkpoint.seeds().back());
+  std::vector<std::string>& chunks = saved.at("counts").front().chunks;
+  REQUIRE_FALSE(chunks.empty());
+  chunks.push_back(TupleBuilder{TupleView(chunks.back())[0], int64_t{1} << 50}.str());
+  CHECK_FALSE(checkpoint.accepts(packed(saved)));
+}
+
 TEST_CASE("a verdict on attempts that were never made is refused") {
   const Target& frames = target_named("frames");
   const std::string seed = frames.seeds().back();
