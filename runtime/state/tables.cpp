@@ -62,14 +62,13 @@ std::optional<size_t> take_heading(const StateTableBase& table, Reader& chunk) {
   return Value::decode(chunk).text() == table.name ? std::optional(unpack<size_t>(chunk)) : std::nullopt;
 }
 
+// A hint for reserving, so it is held to what the chunks could contain.
 size_t last_size(const StateTableBase& table, const SavedTask& task) {
   size_t bytes = 0;
   for (const std::string& chunk : task.chunks) bytes += chunk.size();
   for (auto chunk = task.chunks.rbegin(); chunk != task.chunks.rend(); ++chunk) {
     Reader reader(*chunk);
-    const std::optional<size_t> size = take_heading(table, reader);
-    if (size > bytes) throw_malformed("a checkpoint counts more keys than it can hold");
-    if (size) return *size;
+    if (const std::optional<size_t> size = take_heading(table, reader)) return std::min(*size, bytes);
   }
   return 0;
 }
