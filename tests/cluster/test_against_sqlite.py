@@ -182,9 +182,9 @@ def topology(parallelism, rate):
 def run_through_faults(cluster, dice):
     """Each stretch is slow enough that the input cannot run out before its faults."""
     for parallelism in (2, 3):
-        run = cluster.submit(topology(parallelism, rate=100))
+        run = cluster.submit(topology(parallelism, rate=25))
         for task in dice.sample(["sliding:0", "sessions:1", "pairs:0", "left_parsed:0", "acker:0", "left:0"], 2):
-            run.until_more_acked(100)
+            run.until_more_acked(50)
             run.kill(task)
         assert run.stop()["state"] == "stopped"
     acked = run.messages()["acked"]
