@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration long_silence = 5s;
 constexpr Duration silence_check_interval = 1s;
-constexpr StateFormat state_format{.version = 1};
+constexpr StateFormat state_format{.version = 2};
 
 // The spool holds enough to keep the destination busy from one checkpoint to the next, and no more, as `stop` waits.
 constexpr Duration spooled_work = 1s;

@@ -5,6 +5,6 @@
 namespace stormlite::records {
 
 // Of all that the spouts which read records store, a Cursor being a part of each.
-inline constexpr StateFormat state_format{.version = 1};
+inline constexpr StateFormat state_format{.version = 2};
 
 }  // namespace stormlite::records
